@@ -1,0 +1,33 @@
+# The tests. Other rule files add what the tests need to check-programs, and sources from outside
+# the core library that unit tests call to UNIT_EXTRA_SOURCES.
+
+UNIT_SUITES := $(sort $(wildcard tests/unit/test_*.c))
+UNIT_SOURCES := $(wildcard tests/unit/*.c) $(UNIT_EXTRA_SOURCES)
+CHECK_LIBS = $(shell pkg-config --libs check)
+SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+$(eval $(call variant,sanitized,$(SANITIZE)))
+
+generated: $(BUILD)/gen/suites.def
+$(BUILD)/gen/suites.def: FORCE
+	$(call generate,printf 'SUITE(%s)\n' $(patsubst tests/unit/test_%.c,%,$(UNIT_SUITES)))
+
+$(BUILD)/tests/unit: $(call objects,plain,$(UNIT_SOURCES)) $(CORE)
+	$(call say,LINK)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(CORE_LIBS) $(CHECK_LIBS) -o $@
+
+$(BUILD)/tests/unit-sanitized: $(call objects,sanitized,$(UNIT_SOURCES)) $(call core_objects,sanitized)
+	$(call say,LINK)
+	$(Q)$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) $^ $(CORE_LIBS) $(CHECK_LIBS) -o $@
+
+RUN_TESTS := BUILD=$(abspath $(BUILD)) $(PYTHON) tests/run.py
+
+.PHONY: check check-site check-programs
+check-programs: all $(BUILD)/tests/unit $(BUILD)/tests/unit-sanitized
+
+check: ## run the tests
+	@$(MAKE) $(PARALLEL) check-programs
+	@$(RUN_TESTS) --unit $(BUILD)/tests/unit --unit $(BUILD)/tests/unit-sanitized tests --ignore tests/site
+
+check-site: ## run the tests that need root and a private Slurm
+	@$(MAKE) $(PARALLEL) all
+	@$(RUN_TESTS) tests/site
