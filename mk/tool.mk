@@ -3,9 +3,9 @@
 TOOL := $(BUILD)/bin/mpicensus
 CORE := $(BUILD)/obj/libcore.a
 CORE_DIRS := base db ingest queries reports
-CORE_SOURCES := $(sort $(shell find $(CORE_DIRS) -name '*.c'))
+CORE_SOURCES := $(sort $(shell find $(wildcard $(CORE_DIRS)) -name '*.c'))
 CLI_SOURCES := $(wildcard cli/*.c)
-ASSETS := $(sort $(shell find $(CORE_DIRS) -type f ! -name '*.[ch]' ! -name '*.def' ! -name '.*' ! -name '*~'))
+ASSETS := $(sort $(shell find $(wildcard $(CORE_DIRS)) -type f ! -name '*.[ch]' ! -name '*.def' ! -name '.*' ! -name '*~'))
 
 LIBRARIES := sqlite3 jansson libzstd inih libcurl
 CORE_CFLAGS := $(PROJECT_FLAGS) $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null))

@@ -1,0 +1,19 @@
+/* Clocks, and the zone in which dates are read and shown. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+
+/* UTC epoch seconds. */
+double clock_now(void);
+/* Seconds from some fixed moment, for measuring durations. */
+double clock_elapsed(void);
+
+/* Fails unless the time zone database has the zone, because libc would quietly use UTC. */
+int clock_check_zone(const char *zone, struct error *err);
+/* Makes the zone, such as Europe/Oslo, the process's local one. */
+int clock_use_zone(const char *zone, struct error *err);
+
+/* The start of a local day. Months count from 1; a month or day past its range carries over. */
+int64_t clock_midnight(int year, int month, int day);

@@ -1,0 +1,127 @@
+/* Reads the INI file into the settings, with inih. */
+#include <ctype.h>
+#include <ini.h>
+#include <string.h>
+
+#include "base/config.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/suggest.h"
+
+enum { FILE_LIMIT = 1 << 20 };
+
+struct reader {
+    struct config *config;
+    const char *path;
+    char *rest;
+    int line;
+    int failed_line; /* 0 while all is well */
+    struct error *err;
+};
+
+/* Hands inih the lines without their indentation, which it would take for a continuation. */
+static char *next_line(char *buffer, int size, void *context)
+{
+    struct reader *reader = context;
+    if (!reader->rest || reader->failed_line)
+        return NULL;
+    const char *line = string_trim(strsep(&reader->rest, "\n"));
+    reader->line++;
+    if (line[0] == '#' || line[0] == ';')
+        line = "";
+    if (strlen(line) + 2 >= (size_t)size) {
+        error_set(reader->err, "the line is longer than %d characters", size - 3);
+        reader->failed_line = reader->line;
+        return NULL;
+    }
+    snprintf(buffer, (size_t)size, "%s\n", line);
+    return buffer;
+}
+
+static char *key_for(const char *section, const char *name)
+{
+    char *spaced = mem_strdup(section);
+    char *key = mem_printf("%s.%s", string_trim(spaced), name);
+    free(spaced);
+    for (char *c = key; *c; c++)
+        *c = (char)(*c == '-' ? '_' : tolower((unsigned char)*c));
+    return key;
+}
+
+static int unknown_key(const char *key, struct error *err)
+{
+    const char *name = strrchr(key, '.') + 1;
+    int section_length = (int)(name - key - 1);
+    struct suggestion in_section = {.typed = name};
+    struct suggestion anywhere = {.typed = key};
+    const char *elsewhere = NULL;
+    for (size_t i = 0; i < setting_count; i++) {
+        const char *known = settings[i].key;
+        const char *known_name = strrchr(known, '.') + 1;
+        if (strncmp(known, key, (size_t)section_length + 1) == 0)
+            suggest_consider(&in_section, known_name);
+        else if (strcmp(known_name, name) == 0 && !elsewhere)
+            elsewhere = known;
+        suggest_consider(&anywhere, known);
+    }
+    if (elsewhere && !in_section.hint[0])
+        return error_set(err, "'%s' is not a key of [%.*s]; did you mean it under [%.*s]?", name,
+                         section_length, key, (int)strcspn(elsewhere, "."), elsewhere);
+    const char *hint = in_section.hint[0] ? in_section.hint : anywhere.hint;
+    return error_set(err, "'%s' is not a key of [%.*s]%s", name, section_length, key,
+                     hint[0] ? hint : "; 'mpicensus help settings' lists them");
+}
+
+/* The value without its quotes or the comment after it. */
+static char *bare_value(const char *value)
+{
+    const char *closing = value[0] && strchr("\"'", value[0]) ? strchr(value + 1, value[0]) : NULL;
+    if (closing && strchr("#", closing[1 + strspn(closing + 1, " \t")]))
+        return mem_strndup(value + 1, (size_t)(closing - value - 1));
+    size_t length = 0;
+    while (value[length] && !(value[length] == '#' && (!length || isblank(value[length - 1]))))
+        length++;
+    char *bare = mem_strndup(value, length);
+    string_trim(bare);
+    return bare;
+}
+
+static int apply(struct reader *reader, const char *key, const char *written)
+{
+    const struct setting *setting = setting_find(key);
+    if (!setting)
+        return unknown_key(key, reader->err);
+    char *value = bare_value(written);
+    const char *slash = strrchr(reader->path, '/');
+    bool is_path = setting->type == SETTING_PATH || setting->type == SETTING_PATHS;
+    bool relative = is_path && slash && value[0] && value[0] != '/';
+    int folder_length = relative ? (int)(slash + 1 - reader->path) : 0;
+    char *full = mem_printf("%.*s%s", folder_length, reader->path, value);
+    int result = config_set(reader->config, CONFIG_FILE, key, full, reader->err);
+    free(full);
+    free(value);
+    return result < 0 ? error_context(reader->err, "%s", strrchr(key, '.') + 1) : 0;
+}
+
+static int on_pair(void *context, const char *section, const char *name, const char *value)
+{
+    struct reader *reader = context;
+    char *key = key_for(section, name);
+    if (apply(reader, key, value ? value : "") < 0)
+        reader->failed_line = reader->line;
+    free(key);
+    return 1;
+}
+
+int config_read_file(struct config *config, const char *path, struct error *err)
+{
+    char *text = file_read_text(path, FILE_LIMIT, err);
+    if (!text)
+        return -1;
+    struct reader reader = {.config = config, .path = path, .rest = text, .err = err};
+    int bad_line = ini_parse_stream(next_line, &reader, on_pair, &reader);
+    free(text);
+    if (bad_line)
+        return error_set(err, "%s:%d: expected [section] or key = value", path, bad_line);
+    return reader.failed_line ? error_context(err, "%s:%d", path, reader.failed_line) : 0;
+}

@@ -1,0 +1,118 @@
+/* Finds the command, runs it, and turns its outcome into an exit code. */
+#include <stdio.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/suggest.h"
+#include "build_info.h"
+#include "cli/help.h"
+
+enum { EXIT_USAGE = 2 };
+
+#define COMMAND(name) extern const struct command command_##name;
+#include "commands.def"
+#undef COMMAND
+
+const struct command *const commands[] = {
+#define COMMAND(name) &command_##name,
+#include "commands.def"
+    NULL};
+
+static bool asks_for_help(const char *word)
+{
+    return word && (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0);
+}
+
+static const struct command *find_command(const char *name, struct suggestion *suggestion)
+{
+    for (const struct command *const *command = commands; *command; command++) {
+        if (strcmp((*command)->name, name) == 0)
+            return *command;
+        suggest_consider(suggestion, (*command)->name);
+    }
+    return NULL;
+}
+
+static int print_and_free(struct text *text, int exit_code)
+{
+    fputs(text_get(text), exit_code ? stderr : stdout);
+    text_free(text);
+    return exit_code;
+}
+
+static int run_command(const struct command *command, char **words)
+{
+    struct error err = {0};
+    struct invocation call;
+    int result = invocation_parse(&call, command, words, &err);
+    if (result == 0 && option_given(&call, "help")) {
+        struct text help = {0};
+        help_command(&help, command);
+        print_and_free(&help, EXIT_SUCCESS);
+    } else if (result == 0) {
+        result = invocation_configure(&call, &err) < 0 ? -1 : command->run(&call, &err);
+    }
+    invocation_free(&call);
+    if (result >= 0)
+        return result;
+    notice("%s", err.text);
+    if (err.usage)
+        fprintf(stderr, "Try 'mpicensus %s --help'.\n", command->name);
+    return err.usage ? EXIT_USAGE : EXIT_FAILURE;
+}
+
+/* The first word is no command: it may be the first word of several. */
+static int explain_choices(char **words, const char *hint)
+{
+    char *prefix = mem_printf("%s ", words[0]);
+    struct text list = {0};
+    help_list_commands(&list, prefix);
+    free(prefix);
+    if (!list.length) {
+        notice("there is no command '%s'%s", words[0], hint);
+        fputs("Try 'mpicensus --help'.\n", stderr);
+        return EXIT_USAGE;
+    }
+    struct text help = {0};
+    text_printf(&help, "usage: mpicensus %s COMMAND [OPTION...]\n\nCommands:\n%s", words[0],
+                text_get(&list));
+    text_printf(&help, "\n'mpicensus %s COMMAND --help' gives options and examples.\n", words[0]);
+    text_free(&list);
+    return print_and_free(&help, asks_for_help(words[1]) ? EXIT_SUCCESS : EXIT_USAGE);
+}
+
+static int dispatch(char **words)
+{
+    if (!words[0] || asks_for_help(words[0])) {
+        struct text help = {0};
+        help_overview(&help);
+        return print_and_free(&help, words[0] ? EXIT_SUCCESS : EXIT_USAGE);
+    }
+    if (strcmp(words[0], "--version") == 0) {
+        puts("mpicensus " MPICENSUS_VERSION);
+        return EXIT_SUCCESS;
+    }
+    struct suggestion suggestion = {.typed = words[0]};
+    char *two_words = mem_printf("%s %s", words[0], words[1] ? words[1] : "");
+    const struct command *command = find_command(two_words, &suggestion);
+    free(two_words);
+    if (command)
+        return run_command(command, words + 2);
+    command = find_command(words[0], &suggestion);
+    return command ? run_command(command, words + 1) : explain_choices(words, suggestion.hint);
+}
+
+int main(int argc, char **argv)
+{
+    char **words = argv + (argc > 0);
+    if (argc > 2 && strcmp(words[0], "--config") == 0) {
+        setenv("MPICENSUS_CONFIG", words[1], 1);
+        words += 2;
+    }
+    int exit_code = dispatch(words);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        perror("mpicensus: cannot write the output");
+        return EXIT_FAILURE;
+    }
+    return exit_code;
+}

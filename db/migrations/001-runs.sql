@@ -1,0 +1,167 @@
+-- Runs and their detail. The views are public; the tables may change in any release.
+-- Nanoseconds are REAL, because a large run's sum passes 2^63. SQLite still stores a whole number
+-- in such a column in as few bytes as an integer.
+
+-- Clusters, users, projects and partitions, each stored once.
+CREATE TABLE name (id INTEGER PRIMARY KEY, text TEXT NOT NULL UNIQUE);
+
+CREATE TABLE executable (
+    id INTEGER PRIMARY KEY,
+    path TEXT NOT NULL,
+    script TEXT NOT NULL,                 -- '' unless it is a Python run
+    app TEXT NOT NULL,                    -- from a pattern, or else the file's own name
+    field TEXT,
+    identified INTEGER NOT NULL DEFAULT 0, -- a pattern named it
+    UNIQUE (path, script)
+);
+
+-- A project's field, where it has one, goes before that of the application.
+CREATE TABLE project_field (project INTEGER PRIMARY KEY REFERENCES name, field TEXT NOT NULL);
+
+CREATE TABLE library (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL,
+    version TEXT NOT NULL,
+    UNIQUE (name, version)
+);
+
+-- The functions that some run called; base/functions.h explains the columns.
+CREATE TABLE function (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    plain TEXT NOT NULL,
+    family TEXT NOT NULL,
+    class TEXT NOT NULL,
+    mode TEXT NOT NULL,
+    role TEXT NOT NULL
+);
+
+-- db/run.h explains the columns.
+CREATE TABLE run (
+    id INTEGER PRIMARY KEY,
+    started INTEGER NOT NULL,
+    cluster INTEGER REFERENCES name,
+    user INTEGER NOT NULL REFERENCES name,
+    project INTEGER REFERENCES name,
+    partition INTEGER REFERENCES name,
+    executable INTEGER NOT NULL REFERENCES executable,
+    seconds REAL NOT NULL,
+    ranks INTEGER NOT NULL,
+    core_hours REAL,                      -- own_core_hours, scaled down to fit the job
+    mpi_fraction REAL,
+    complete INTEGER NOT NULL,
+    flags INTEGER NOT NULL,
+    mpi_ns REAL NOT NULL,
+    collective_ns REAL NOT NULL,
+    p2p_ns REAL NOT NULL,
+    wait_ns REAL,
+    job INTEGER,                          -- the job record that it is joined to
+    library INTEGER REFERENCES library,
+    ranks_recorded INTEGER NOT NULL,
+    nodes INTEGER NOT NULL,
+    cores REAL,
+    thread_required INTEGER,              -- 0 single, 1 funneled, 2 serialized, 3 multiple
+    thread_provided INTEGER,
+    mpi_threads INTEGER NOT NULL,
+    omp_threads INTEGER,
+    load_balance REAL,
+    communication_efficiency REAL,
+    serial_fraction REAL,
+    local_bytes INTEGER,
+    remote_bytes INTEGER,
+    cpu_ns REAL,
+    peak_bytes INTEGER,
+    own_core_hours REAL,
+    job_id TEXT,                          -- as the ranks saw it
+    run_id TEXT NOT NULL UNIQUE
+);
+CREATE INDEX run_by_start ON run (started);
+CREATE INDEX run_by_job_id ON run (job_id) WHERE job_id IS NOT NULL;
+
+CREATE TABLE run_call (
+    run INTEGER NOT NULL REFERENCES run,
+    function INTEGER NOT NULL REFERENCES function,
+    calls INTEGER NOT NULL,
+    ns REAL NOT NULL,
+    wait_ns REAL,
+    sent INTEGER NOT NULL,
+    received INTEGER NOT NULL,
+    messages INTEGER NOT NULL,            -- the entries of its histogram,
+    block_bytes INTEGER NOT NULL,         -- and the sum of their sizes
+    PRIMARY KEY (run, function)
+) WITHOUT ROWID;
+
+-- Bins are numbered as in base/bins.h.
+CREATE TABLE run_size (
+    run INTEGER NOT NULL REFERENCES run,
+    function INTEGER NOT NULL REFERENCES function,
+    bin INTEGER NOT NULL,
+    comm_bin INTEGER NOT NULL,            -- 0 where the call has no communicator
+    messages INTEGER NOT NULL,
+    ns REAL NOT NULL,
+    wait_ns REAL,
+    PRIMARY KEY (run, function, bin, comm_bin)
+) WITHOUT ROWID;
+
+CREATE TABLE run_counter (
+    run INTEGER NOT NULL REFERENCES run,
+    event INTEGER NOT NULL REFERENCES name,
+    value REAL NOT NULL,
+    PRIMARY KEY (run, event)
+) WITHOUT ROWID;
+
+-- Why a job left no record, as its prolog noted it.
+CREATE TABLE job_note (
+    job_id TEXT NOT NULL,
+    cluster INTEGER NOT NULL REFERENCES name,
+    user INTEGER NOT NULL REFERENCES name,
+    written INTEGER NOT NULL,
+    reason TEXT NOT NULL,                 -- opted_out or not_enrolled
+    PRIMARY KEY (job_id, cluster, user, written)
+) WITHOUT ROWID;
+
+-- Runs that are new or changed in the open transaction: yet to be joined and rolled up.
+CREATE TABLE pending_run (run INTEGER PRIMARY KEY);
+
+CREATE TABLE bin (id INTEGER PRIMARY KEY, low INTEGER NOT NULL, high INTEGER NOT NULL);
+WITH RECURSIVE number (id) AS (VALUES (0) UNION ALL SELECT id + 1 FROM number WHERE id < 125),
+lows AS (SELECT id, iif(id < 2, id, (1 << (id / 2)) + id % 2) AS low FROM number)
+INSERT INTO bin
+SELECT id, low, coalesce(lead(low) OVER (ORDER BY id) - 1, 9223372036854775807) FROM lows;
+
+CREATE TABLE thread_level (id INTEGER PRIMARY KEY, text TEXT NOT NULL);
+INSERT INTO thread_level VALUES (0, 'single'), (1, 'funneled'), (2, 'serialized'), (3, 'multiple');
+
+CREATE VIEW runs AS
+SELECT run_id,
+       (SELECT text FROM name WHERE id = run.cluster) AS cluster,
+       job_id,
+       (SELECT text FROM name WHERE id = run.user) AS user,
+       (SELECT text FROM name WHERE id = run.project) AS project,
+       (SELECT app FROM executable WHERE id = run.executable) AS app,
+       started, seconds, ranks, ranks_recorded, nodes, core_hours,
+       iif(complete, 'complete', 'partial') AS status,
+       mpi_ns / 1e9 AS mpi_seconds,
+       mpi_fraction,
+       (SELECT text FROM thread_level WHERE id = run.thread_required) AS thread_required,
+       (SELECT text FROM thread_level WHERE id = run.thread_provided) AS thread_provided,
+       load_balance
+FROM run;
+
+CREATE VIEW calls AS
+SELECT run_id, function.name AS function, class, calls,
+       ns / 1e9 AS seconds, run_call.wait_ns / 1e9 AS wait_seconds,
+       sent AS bytes_sent, received AS bytes_received
+FROM run_call
+JOIN run ON run.id = run_call.run
+JOIN function ON function.id = run_call.function;
+
+CREATE VIEW sizes AS
+SELECT run_id, function.name AS function, size.low, size.high,
+       nullif(comm.low, 0) AS comm_low, nullif(comm.high, 0) AS comm_high,
+       messages, ns / 1e9 AS seconds
+FROM run_size
+JOIN run ON run.id = run_size.run
+JOIN function ON function.id = run_size.function
+JOIN bin AS size ON size.id = run_size.bin
+JOIN bin AS comm ON comm.id = run_size.comm_bin;

@@ -1,0 +1,75 @@
+/* A result: named columns, rows of cells, and notes on what it rests on. It prints for people, as
+ * CSV or as JSON. Start with `struct table table = {0}`; it keeps copies of all text. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/text.h"
+
+/* How people see a column's numbers. CSV and JSON always have the plain value. */
+enum column_unit {
+    UNIT_PLAIN, /* text, and numbers as they are */
+    UNIT_NUMBER,
+    UNIT_COUNT,
+    UNIT_BYTES,
+    UNIT_SECONDS,
+    UNIT_FRACTION,
+    UNIT_TIME
+};
+
+struct column {
+    char *name;
+    enum column_unit unit;
+};
+
+struct cell {
+    enum { CELL_NULL, CELL_INTEGER, CELL_REAL, CELL_TEXT } type;
+    union {
+        int64_t integer;
+        double real;
+        char *text;
+    };
+};
+
+struct table {
+    struct column *columns;
+    size_t column_count;
+    struct cell *cells;
+    size_t cell_count;
+    char **notes;
+    size_t note_count;
+};
+
+void table_add_column(struct table *table, const char *name, enum column_unit unit);
+
+/* Cells fill the rows from left to right, once all columns are there. NaN and NULL are unknown. */
+void table_add_integer(struct table *table, int64_t value);
+void table_add_real(struct table *table, double value);
+void table_add_text(struct table *table, const char *text);
+
+/* A whole sentence for the reader. */
+void table_add_note(struct table *table, const char *format, ...) PRINTF_LIKE(2);
+
+size_t table_rows(const struct table *table);
+/* By the column's name, which must exist. */
+const struct cell *table_cell(const struct table *table, size_t row, const char *column);
+/* NaN unless the cell holds a number. */
+double table_number(const struct table *table, size_t row, const char *column);
+/* NULL unless the cell holds text. */
+const char *table_text(const struct table *table, size_t row, const char *column);
+
+void table_free(struct table *table);
+
+enum table_format { TABLE_TEXT, TABLE_CSV, TABLE_JSON };
+
+/* From "table", "csv" or "json". */
+enum table_format table_format_named(const char *name);
+
+/* Appends the cell as people read it, not yet escaped for any format. */
+void table_describe_cell(struct text *out, const struct cell *cell, enum column_unit unit);
+
+/* Appends the header and the rows. JSON is a list with an object for each row. */
+void table_render(struct text *out, const struct table *table, enum table_format format);
+
+/* The rows go to stdout. The notes follow them there for people, and go to stderr otherwise. */
+void table_print(const struct table *table, enum table_format format);
