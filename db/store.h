@@ -1,0 +1,42 @@
+/* Writing to the census. Every writer makes its changes between store_begin() and store_commit(),
+ * so that the joins and the roll-ups always agree with the runs and the jobs. */
+#pragma once
+
+#include "db/db.h"
+#include "db/run.h"
+
+/* What an executable is called, as in the table `executable`. */
+struct store_label {
+    const char *app, *field;
+    bool identified;
+};
+
+/* The strings that it gives must last until its next call. */
+typedef struct store_label store_labeller(void *context, const char *path, const char *script);
+
+struct store {
+    struct db *db;
+    struct rollup *rollup; /* for rollup_withdraw(); only within a transaction */
+    store_labeller *label; /* names new executables; store_run() needs it */
+    void *label_context;
+    struct store_cache *cache;
+};
+
+/* Opens the census with DB_WRITE or DB_CREATE. */
+struct store *store_open(const char *path, enum db_mode mode, struct error *err);
+/* Rolls back what is not committed. Takes NULL. */
+void store_close(struct store *store);
+
+int store_begin(struct store *store, struct error *err);
+/* Joins, rolls up and commits. If that fails, it rolls back. */
+int store_commit(struct store *store, struct error *err);
+/* Does nothing outside a transaction. */
+void store_rollback(struct store *store);
+
+/* The text's row in the table `name`, added if it is new. NULL and "" give 0, which the letter `z`
+ * of db_query() binds as NULL. */
+int store_name(struct store *store, const char *text, int64_t *id, struct error *err);
+
+/* Adds the run, or replaces the one with the same id, and gives its row. The run becomes pending.
+ * Its `core_hours` are stored as its own, before any scaling to its job. */
+int store_run(struct store *store, const struct run *run, int64_t *row, struct error *err);

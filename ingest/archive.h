@@ -1,0 +1,44 @@
+/* The archive: a folder of files that only grow, from which the database can be made again.
+ *
+ * It has a stream of run logs and a stream of job records. A stream is a series of batches of
+ * bytes, each one zstd frame, so `zstd -dc` reads the files. Any number of processes may append and
+ * read at once. A batch is there whole or not at all, whenever a writer is killed. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/config.h"
+#include "base/text.h"
+
+enum archive_stream { ARCHIVE_RUNS, ARCHIVE_JOBS, ARCHIVE_STREAMS };
+
+/* A batch of about a megabyte packs well. A larger one than this is refused. */
+enum { ARCHIVE_BATCH_LIMIT = 64 << 20 };
+
+/* The archive that the settings name. Nothing is touched until it is used. */
+struct archive *archive_new(const struct config *config);
+/* Takes NULL. */
+void archive_free(struct archive *archive);
+const char *archive_path(const struct archive *archive);
+
+/* Adds a batch, and makes the folder if it is missing. `place` may be NULL; it gets a positive
+ * number by which archive_read() finds the batch. */
+int archive_append(struct archive *archive, enum archive_stream stream, const void *bytes,
+                   size_t length, int64_t *place, struct error *err);
+/* Waits until all that was appended is on disk. Call it before committing the same to the database.
+ * A kill between the two leaves batches that come again later, so loading one twice must be
+ * harmless. */
+int archive_sync(struct archive *archive, struct error *err);
+
+/* Replaces what `out` holds with the batch at `place`. */
+int archive_read(struct archive *archive, enum archive_stream stream, int64_t place,
+                 struct text *out, struct error *err);
+
+/* `bytes` has a NUL after it, may be changed, and lasts for the call. Returns 0 or -1. */
+typedef int archive_visitor(void *context, char *bytes, size_t length, int64_t place,
+                            struct error *err);
+
+/* Visits every batch of a stream in the order of writing. */
+int archive_scan(struct archive *archive, enum archive_stream stream, archive_visitor *visit,
+                 void *context, struct error *err);
