@@ -1,0 +1,87 @@
+/* Plots as SVG. Describe one, add its marks, draw it and free it:
+ *
+ *     struct plot plot = {.kind = PLOT_BARS, .title = "Time by function",
+ *                         .x = {"Time in MPI", UNIT_SECONDS}, .y = {"Function"}};
+ *     plot_series(&plot, "Transfer");
+ *     plot_bar(&plot, "MPI_Allreduce", 12.5);
+ *     plot_draw(&out, &plot, PLOT_WIDE);     // or page_plot(&plot), for a template
+ *     plot_free(&plot);
+ *
+ * The plot copies the text of series and marks, but not its title and axis labels. All text is
+ * escaped. Every mark shows its values on hover. A value that is unknown (NaN), or that a log axis
+ * cannot show, is left out; a plot with nothing to show says so. */
+#pragma once
+
+#include "queries/table.h"
+
+enum plot_kind {
+    PLOT_LINES,   /* plot_point(), joined in the order given */
+    PLOT_STEPS,   /* plot_point() by rising x; each y holds until the next x, as in a CDF */
+    PLOT_POINTS,  /* plot_point(), not joined */
+    PLOT_BARS,    /* plot_bar(): a row for each label, its series side by side; x is the value */
+    PLOT_STACKED, /* the same, with the series end to end */
+    PLOT_COLUMNS, /* plot_bar(): upright and stacked, as in a histogram; y is the value */
+    PLOT_HEAT     /* plot_cell() */
+};
+
+struct plot_axis {
+    const char *label;
+    enum column_unit unit;
+    bool log;
+    double most; /* the axis reaches at least this far: 1 for a whole share */
+};
+
+struct plot_mark {
+    size_t series;
+    char *label;
+    double x, y, value;
+    double low, high; /* an error bar, along the value; NaN for none */
+    char *note;       /* more to say on hover; from malloc, and freed with the plot */
+};
+
+struct plot {
+    enum plot_kind kind;
+    const char *title; /* for screen readers; only a stand-alone plot shows it */
+    struct plot_axis x, y;
+    struct plot_axis shade; /* the values of a heat map */
+    bool compact;           /* it stands in half a page's width */
+
+    char **series;
+    size_t series_count;
+    struct plot_mark *marks;
+    size_t mark_count;
+    struct plot_mark *references;
+    size_t reference_count;
+};
+
+/* Later marks belong to this series, which is new unless the name is known. Two or more get a
+ * legend. The seven colours are Okabe and Ito's; a series whose name starts with "Other" is grey.
+ */
+void plot_series(struct plot *plot, const char *name);
+
+/* Each gives the mark, which is valid until the next is added. */
+struct plot_mark *plot_point(struct plot *plot, double x, double y);
+struct plot_mark *plot_bar(struct plot *plot, const char *label, double value);
+/* x and y are the lower ends of bins, as in base/bins.h. Values for the same cell add up. */
+struct plot_mark *plot_cell(struct plot *plot, double x, double y, double value);
+
+/* Something to compare with: a diamond, or a line right across if x or y is NaN. */
+void plot_reference(struct plot *plot, const char *label, double x, double y);
+
+void plot_free(struct plot *plot);
+
+enum plot_width { PLOT_NARROW = 380, PLOT_WIDE = 780 };
+
+/* Appends an <svg> element, for use inside a page. */
+void plot_draw(struct text *out, const struct plot *plot, enum plot_width width);
+
+/* Appends an SVG file, with the title above the plot and the notes below it. */
+void plot_draw_file(struct text *out, const struct plot *plot, char *const *notes,
+                    size_t note_count);
+
+/* Appends an SVG file of a query's result. `name` chooses among the built-in queries' plots; for
+ * any other, the table's columns decide. Fails only if the table has rows but no numbers. */
+int plot_query(struct text *out, const char *name, const struct table *table, struct error *err);
+
+/* Appends a column's name as a heading: "MPI fraction" for mpi_fraction. */
+void plot_describe_column(struct text *out, const char *name);
