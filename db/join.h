@@ -1,8 +1,16 @@
-/* Joins runs to their jobs, whichever came first, and shares out each job's core-hours. */
+/* Joins runs to their jobs, whichever came first, and shares out each job's core-hours.
+ *
+ * A run joins the job record that has its job id, cluster and user, and was running when it ran.
+ * What either side leaves unknown does not stand in the way. The run then takes the job's cluster,
+ * project and partition. Where the runs of a job add up to more core-hours than the job had, they
+ * are scaled down in proportion. The components of a heterogeneous job count as one job.
+ *
+ * The outcome depends only on what is stored, not on the order in which it came. The exception is a
+ * pruned run: it joins, but keeps its figures, because the sums can no longer give them back. */
 #pragma once
 
 #include "db/rollup.h"
 
-/* Call it before rollup_refresh(). It sees to the runs in `pending_run` and to the jobs stored in
- * this transaction. */
+/* Call it before rollup_refresh(). It sees to the runs in `pending_run` and the jobs in
+ * `pending_job`, and to all others with the same job ids. */
 int join_refresh(struct db *db, struct rollup *rollup, struct error *err);

@@ -1,0 +1,303 @@
+/* The work goes by family: one job id, with the ids of the other components if it is heterogeneous.
+ * All of a family's job records and runs are read, matched afresh, and written where they differ.
+ */
+#include "db/join.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "db/run.h"
+
+/* How far a node's clock may be from the scheduler's. */
+enum { SLACK_SECONDS = 300, SECONDS_PER_HOUR = 3600 };
+
+/* Rows of the table `name`; 0 if unknown. */
+struct labels {
+    int64_t cluster, project, partition;
+};
+
+struct attempt {
+    int64_t row, user, stored_runs;
+    struct labels labels;
+    double started, ended, cores, core_hours; /* NaN if unknown */
+    size_t id, leader_id;                     /* places in the family's ids */
+    struct attempt *pool; /* itself, or its heterogeneous job's first component */
+
+    /* Of the pool. */
+    int64_t runs;
+    double last_run_end, allowed_hours, wanted_hours;
+};
+
+struct member {
+    int64_t row, user, stored_job;
+    struct labels own, stored;
+    bool has_claim, pruned;
+    double started, seconds, own_hours, stored_hours;
+    size_t id;
+    struct attempt *job;
+};
+
+struct family {
+    struct db *db;
+    struct rollup *rollup;
+    struct map ids; /* from a job id to its place */
+    struct attempt *jobs;
+    size_t job_count;
+    struct member *runs;
+    size_t run_count;
+};
+
+static size_t place_of(struct family *family, const char *job_id)
+{
+    bool added;
+    size_t *place = map_add(&family->ids, job_id, strlen(job_id), &added);
+    if (added)
+        *place = family->ids.count - 1;
+    return *place;
+}
+
+static struct labels column_labels(sqlite3_stmt *row, int first)
+{
+    return (struct labels){sqlite3_column_int64(row, first), sqlite3_column_int64(row, first + 1),
+                           sqlite3_column_int64(row, first + 2)};
+}
+
+static void add_job(struct family *family, size_t id, sqlite3_stmt *row)
+{
+    const char *leader = db_column_text(row, 11);
+    *MEM_APPEND(family->jobs, family->job_count) =
+        (struct attempt){.row = sqlite3_column_int64(row, 0),
+                         .labels = column_labels(row, 1),
+                         .user = sqlite3_column_int64(row, 4),
+                         .started = db_column_number(row, 5),
+                         .ended = db_column_number(row, 6),
+                         .cores = db_column_number(row, 7),
+                         .core_hours = db_column_number(row, 8),
+                         .stored_runs = sqlite3_column_int64(row, 9),
+                         .id = id,
+                         .leader_id = leader ? place_of(family, leader) : id};
+}
+
+static void add_component(struct family *family, size_t id, sqlite3_stmt *row)
+{
+    (void)id;
+    place_of(family, db_column_text(row, 0));
+}
+
+static void add_run(struct family *family, size_t id, sqlite3_stmt *row)
+{
+    struct member *run = MEM_APPEND(family->runs, family->run_count);
+    *run = (struct member){.row = sqlite3_column_int64(row, 0),
+                           .stored = column_labels(row, 1),
+                           .user = sqlite3_column_int64(row, 4),
+                           .started = db_column_number(row, 5),
+                           .seconds = db_column_number(row, 6),
+                           .own_hours = db_column_number(row, 7),
+                           .stored_hours = db_column_number(row, 8),
+                           .stored_job = sqlite3_column_int64(row, 9),
+                           .pruned = sqlite3_column_int(row, 10) & RUN_PRUNED,
+                           .has_claim = sqlite3_column_int(row, 11),
+                           .id = id};
+    run->own = run->stored_job && run->has_claim ? column_labels(row, 12) : run->stored;
+    if (run->pruned)
+        run->own_hours = run->stored_hours;
+}
+
+/* Reading one id may add others, which the loop then comes to. */
+static int read_family(struct family *family, struct error *err)
+{
+    static const struct {
+        const char *statement;
+        void (*add)(struct family *family, size_t id, sqlite3_stmt *row);
+    } parts[] = {{"db/join.sql#jobs", add_job},
+                 {"db/join.sql#components", add_component},
+                 {"db/join.sql#runs", add_run}};
+    int result = 0;
+    for (size_t id = 0; id < family->ids.count; id++) {
+        const char *job_id = map_key_at(&family->ids, id);
+        for (size_t i = 0; i < COUNT_OF(parts) && result == 0; i++) {
+            sqlite3_stmt *rows = db_query(family->db, err, parts[i].statement, "s", job_id);
+            while ((result = db_step(family->db, rows, err)) > 0)
+                parts[i].add(family, id, rows);
+        }
+    }
+    return result;
+}
+
+static bool may_be_same(int64_t name, int64_t other)
+{
+    return !name || !other || name == other;
+}
+
+/* The seconds between a span and the job's; 0 if they meet. A running job has no end. */
+static double gap(const struct attempt *job, double from, double to)
+{
+    return fmax(0, fmax(job->started - to, from - job->ended));
+}
+
+/* The nearer to the run's start wins, and then the later: an earlier attempt may still be on record
+ * as running, or may have ended in the second in which the next began. */
+static bool is_better(const struct attempt *job, const struct attempt *best, double started)
+{
+    double distance = gap(job, started, started);
+    double best_distance = gap(best, started, started);
+    return distance != best_distance ? distance < best_distance : job->started > best->started;
+}
+
+static struct attempt *find_job(const struct family *family, const struct member *run)
+{
+    struct attempt *best = NULL;
+    for (size_t i = 0; i < family->job_count; i++) {
+        struct attempt *job = &family->jobs[i];
+        bool fits = job->id == run->id && !isnan(job->started) &&
+                    may_be_same(job->labels.cluster, run->own.cluster) &&
+                    may_be_same(job->user, run->user) &&
+                    gap(job, run->started, run->started + run->seconds) <= SLACK_SECONDS;
+        if (fits && (!best || is_better(job, best, run->started)))
+            best = job;
+    }
+    return best;
+}
+
+/* A later component finds the first as a run of it would. */
+static struct attempt *find_pool(const struct family *family, struct attempt *job)
+{
+    if (job->leader_id == job->id || isnan(job->started))
+        return job;
+    struct member as_run = {
+        .id = job->leader_id, .user = job->user, .own = job->labels, .started = job->started};
+    struct attempt *leader = find_job(family, &as_run);
+    return leader && leader->leader_id == leader->id ? leader : job;
+}
+
+/* A running job has had its cores since its record was taken too, as far as its runs show. */
+static double hours_had(const struct attempt *job)
+{
+    if (!isnan(job->ended))
+        return job->core_hours;
+    double seconds = fmin(job->pool->last_run_end, clock_now()) - job->started;
+    return fmax(job->core_hours, job->cores * fmax(0, seconds) / SECONDS_PER_HOUR);
+}
+
+static void match_family(struct family *family)
+{
+    for (size_t i = 0; i < family->job_count; i++)
+        family->jobs[i].pool = find_pool(family, &family->jobs[i]);
+    for (size_t i = 0; i < family->run_count; i++) {
+        struct member *run = &family->runs[i];
+        run->job = find_job(family, run);
+        if (!run->job)
+            continue;
+        struct attempt *pool = run->job->pool;
+        pool->runs++;
+        /* A run's start is stored in whole seconds. */
+        pool->last_run_end = fmax(pool->last_run_end, run->started + 1 + run->seconds);
+        double hours = isnan(run->own_hours) ? 0 : run->own_hours;
+        if (run->pruned)
+            pool->allowed_hours -= hours;
+        else
+            pool->wanted_hours += hours;
+    }
+    for (size_t i = 0; i < family->job_count; i++)
+        family->jobs[i].pool->allowed_hours += hours_had(&family->jobs[i]);
+}
+
+static double final_hours(const struct member *run)
+{
+    if (!run->job || run->pruned || isnan(run->job->pool->allowed_hours))
+        return run->own_hours;
+    double allowed = fmax(0, run->job->pool->allowed_hours);
+    double wanted = run->job->pool->wanted_hours;
+    return wanted > allowed ? run->own_hours * (allowed / wanted) : run->own_hours;
+}
+
+static struct labels final_labels(const struct member *run)
+{
+    if (run->pruned)
+        return run->stored;
+    struct labels job = run->job ? run->job->labels : run->own;
+    return (struct labels){job.cluster ? job.cluster : run->own.cluster,
+                           job.project ? job.project : run->own.project,
+                           job.partition ? job.partition : run->own.partition};
+}
+
+static bool same_labels(struct labels a, struct labels b)
+{
+    return a.cluster == b.cluster && a.project == b.project && a.partition == b.partition;
+}
+
+static int write_claim(struct db *db, const struct member *run, struct labels labels,
+                       struct error *err)
+{
+    if (!same_labels(labels, run->own))
+        return db_finish(db,
+                         db_query(db, err, "db/join.sql#keep_claim", "lzzz", run->row,
+                                  run->own.cluster, run->own.project, run->own.partition),
+                         err);
+    if (!run->has_claim)
+        return 0;
+    return db_finish(db, db_query(db, err, "db/join.sql#drop_claim", "l", run->row), err);
+}
+
+static int write_run(struct family *family, const struct member *run, struct error *err)
+{
+    int64_t job = run->job ? run->job->row : 0;
+    double hours = final_hours(run);
+    struct labels labels = final_labels(run);
+    bool same_hours = hours == run->stored_hours || (isnan(hours) && isnan(run->stored_hours));
+    bool same_figures = same_hours && same_labels(labels, run->stored);
+    if (same_figures && job == run->stored_job)
+        return 0;
+    if (!same_figures && rollup_withdraw(family->rollup, run->row, err) < 0)
+        return -1;
+    sqlite3_stmt *update = db_query(family->db, err, "db/join.sql#set_run", "lzdzzz", run->row, job,
+                                    hours, labels.cluster, labels.project, labels.partition);
+    if (db_finish(family->db, update, err) < 0)
+        return -1;
+    return write_claim(family->db, run, labels, err);
+}
+
+static int write_family(struct family *family, struct error *err)
+{
+    struct db *db = family->db;
+    int result = 0;
+    for (size_t i = 0; i < family->run_count && result == 0; i++)
+        result = write_run(family, &family->runs[i], err);
+    for (size_t i = 0; i < family->job_count && result == 0; i++) {
+        const struct attempt *job = &family->jobs[i];
+        int64_t runs = job->pool->runs;
+        if (runs != job->stored_runs)
+            result = db_finish(
+                db, db_query(db, err, "db/join.sql#set_job_runs", "ll", job->row, runs), err);
+    }
+    return result;
+}
+
+static int join_family(struct db *db, struct rollup *rollup, const char *job_id, struct error *err)
+{
+    struct family family = {.db = db, .rollup = rollup, .ids = MAP_OF(size_t)};
+    place_of(&family, job_id);
+    int result = read_family(&family, err);
+    if (result == 0) {
+        match_family(&family);
+        result = write_family(&family, err);
+    }
+    map_free(&family.ids);
+    free(family.jobs);
+    free(family.runs);
+    return result;
+}
+
+int join_refresh(struct db *db, struct rollup *rollup, struct error *err)
+{
+    if (db_finish(db, db_statement(db, "db/join.sql#add_pending", err), err) < 0)
+        return -1;
+    sqlite3_stmt *pending = db_statement(db, "db/join.sql#pending", err);
+    int result;
+    while ((result = db_step(db, pending, err)) > 0)
+        if (join_family(db, rollup, db_column_text(pending, 0), err) < 0)
+            return -1;
+    return result < 0 ? -1 : db_finish(db, db_statement(db, "db/join.sql#clear_pending", err), err);
+}

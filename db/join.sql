@@ -1,0 +1,36 @@
+-- name: add_pending
+INSERT OR IGNORE INTO pending_job (job_id)
+SELECT job_id FROM pending_run CROSS JOIN run ON run.id = pending_run.run
+WHERE EXISTS (SELECT 1 FROM job WHERE job.job_id = run.job_id);
+
+-- name: pending
+SELECT job_id FROM pending_job;
+
+-- name: clear_pending
+DELETE FROM pending_job;
+
+-- name: jobs
+SELECT id, cluster, project, partition, user, started, ended, cores, core_hours, runs, job_id, leader
+FROM job WHERE job_id = ?1;
+
+-- name: components
+SELECT job_id FROM job WHERE leader = ?1;
+
+-- name: runs
+SELECT id, run.cluster, run.project, run.partition, user, started, seconds, own_core_hours,
+       core_hours, job, flags, run_claim.run IS NOT NULL,
+       run_claim.cluster, run_claim.project, run_claim.partition
+FROM run LEFT JOIN run_claim ON run_claim.run = run.id
+WHERE job_id = ?1;
+
+-- name: set_run
+UPDATE run SET job = ?2, core_hours = ?3, cluster = ?4, project = ?5, partition = ?6 WHERE id = ?1;
+
+-- name: keep_claim
+REPLACE INTO run_claim (run, cluster, project, partition) VALUES (?1, ?2, ?3, ?4);
+
+-- name: drop_claim
+DELETE FROM run_claim WHERE run = ?1;
+
+-- name: set_job_runs
+UPDATE job SET runs = ?2 WHERE id = ?1;
