@@ -14,3 +14,7 @@ int rollup_withdraw(struct rollup *rollup, int64_t run_row, struct error *err);
 
 /* Call it last before a commit. It adds the pending runs that exist, and empties that table. */
 int rollup_refresh(struct rollup *rollup, struct error *err);
+
+/* Call it before dropping a run's detail, and rollup_refresh() before the commit. It moves the run
+ * to sums that can still be told apart by user and project. Nothing else needs withdrawing. */
+int rollup_preserve(struct rollup *rollup, int64_t run_row, struct error *err);

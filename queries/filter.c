@@ -1,0 +1,106 @@
+#include "queries/filter.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+#include "base/clock.h"
+#include "base/format.h"
+
+enum { TM_FIRST_YEAR = 1900 };
+
+const char *filter_kind_name(enum filter_kind kind)
+{
+    static const char *const names[FILTER_KINDS] = {
+        [FILTER_CLUSTER] = "cluster", [FILTER_PARTITION] = "partition", [FILTER_USER] = "user",
+        [FILTER_PROJECT] = "project", [FILTER_APP] = "app",             [FILTER_FIELD] = "field"};
+    return names[kind];
+}
+
+void filter_set_year(struct filter *filter, int year)
+{
+    filter->from = clock_midnight(year, 1, 1);
+    filter->to = clock_midnight(year + 1, 1, 1);
+}
+
+static struct tm local_time(int64_t epoch)
+{
+    struct tm local = {0};
+    localtime_r(&(time_t){epoch}, &local);
+    return local;
+}
+
+static int64_t year_before(int64_t epoch)
+{
+    struct tm local = local_time(epoch);
+    local.tm_year--;
+    local.tm_isdst = -1;
+    return mktime(&local);
+}
+
+bool filter_year_before(struct filter *filter)
+{
+    if (!filter->from || !filter->to)
+        return false;
+    filter->from = year_before(filter->from);
+    filter->to = year_before(filter->to);
+    return true;
+}
+
+bool filter_needs_runs(const struct filter *filter)
+{
+    return filter->names[FILTER_APP][0] || filter->names[FILTER_FIELD][0] || filter->min_ranks ||
+           filter->max_ranks || filter->complete;
+}
+
+static struct formatted format_moment(int64_t epoch)
+{
+    struct tm local = local_time(epoch);
+    return local.tm_hour || local.tm_min || local.tm_sec ? format_time(epoch) : format_date(epoch);
+}
+
+/* Gives `words`, ready for its next clause. */
+static struct text *next_clause(struct text *words)
+{
+    text_add(words, words->length ? ", " : "");
+    return words;
+}
+
+static void describe_period(struct text *words, const struct filter *filter)
+{
+    int year = local_time(filter->from).tm_year + TM_FIRST_YEAR;
+    if (filter->from == clock_midnight(year, 1, 1) &&
+        filter->to == clock_midnight(year + 1, 1, 1)) {
+        text_printf(words, "%d", year);
+        return;
+    }
+    if (filter->from)
+        text_printf(words, "from %s", format_moment(filter->from).text);
+    if (filter->to)
+        text_printf(words, "%s %s", filter->from ? " until" : "before",
+                    format_moment(filter->to).text);
+}
+
+void filter_describe(struct text *out, const struct filter *filter)
+{
+    struct text words = {0};
+    describe_period(&words, filter);
+    for (enum filter_kind kind = 0; kind < FILTER_KINDS; kind++) {
+        const char *const *names = filter->names[kind];
+        if (names[0])
+            text_printf(next_clause(&words), "%s %s", filter_kind_name(kind), names[0]);
+        for (size_t i = 1; names[0] && names[i]; i++)
+            text_printf(&words, " or %s", names[i]);
+    }
+    if (filter->min_ranks)
+        text_printf(next_clause(&words), "at least %" PRId64 " ranks", filter->min_ranks);
+    if (filter->max_ranks)
+        text_printf(next_clause(&words), "at most %" PRId64 " ranks", filter->max_ranks);
+    if (filter->min_seconds > 0)
+        text_printf(next_clause(&words), "at least %s", format_seconds(filter->min_seconds).text);
+    if (filter->complete)
+        text_add(next_clause(&words), "complete runs");
+    if (filter->production)
+        text_add(next_clause(&words), "production runs");
+    text_add(out, text_get(&words));
+    text_free(&words);
+}
