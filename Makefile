@@ -12,7 +12,7 @@ ifneq ($(filter deps,$(MAKECMDGOALS)),)
 GOALS := $(filter-out deps,$(MAKECMDGOALS))
 .PHONY: deps $(GOALS)
 deps:
-	@scripts/install-packages $(GOALS)
+	@BUILD=$(BUILD) scripts/install-packages $(GOALS)
 	$(if $(GOALS),@$(MAKE) $(PARALLEL) $(GOALS))
 ifneq ($(GOALS),)
 $(GOALS): deps
@@ -24,7 +24,7 @@ else
 VERSION := 1.0.0
 BUILD ?= build
 PREFIX ?= /usr/local
-SYSCONFDIR ?= /etc
+SYSCONFDIR ?= $(if $(filter /usr /usr/local,$(PREFIX)),/etc,$(PREFIX)/etc)
 CFLAGS ?= -O2 -g
 PYTHON ?= /usr/bin/python3
 

@@ -1,5 +1,5 @@
-/* The SQL files, templates and tables under base/, db/, ingest/, queries/ and reports/. Every file
- * there that is not C is built into the binary, under its path from the project's root. */
+/* The SQL files, templates and tables of the core library's folders. Every file there
+ * that is not C is built into the binary, under its path from the project's root. */
 #pragma once
 
 struct asset {

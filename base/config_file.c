@@ -8,18 +8,20 @@
 #include "base/memory.h"
 #include "base/suggest.h"
 
-enum { FILE_LIMIT = 1 << 20 };
+enum { FILE_LIMIT = 1 << 20, LINE_LIMIT = 4096 };
 
 struct reader {
     struct config *config;
     const char *path;
     char *rest;
+    const char *value; /* of the current line */
     int line;
     int failed_line; /* 0 while all is well */
     struct error *err;
 };
 
-/* Hands inih the lines without their indentation, which it would take for a continuation. */
+/* Hands inih a line without its indentation, which it would take for a continuation, and without
+ * its value, which may be longer than the 200 bytes that inih has room for. */
 static char *next_line(char *buffer, int size, void *context)
 {
     struct reader *reader = context;
@@ -29,12 +31,15 @@ static char *next_line(char *buffer, int size, void *context)
     reader->line++;
     if (line[0] == '#' || line[0] == ';')
         line = "";
-    if (strlen(line) + 2 >= (size_t)size) {
-        error_set(reader->err, "the line is longer than %d characters", size - 3);
+    if (strlen(line) > LINE_LIMIT) {
+        error_set(reader->err, "the line is longer than %d bytes", LINE_LIMIT);
         reader->failed_line = reader->line;
         return NULL;
     }
-    snprintf(buffer, (size_t)size, "%s\n", line);
+    size_t head = line[0] == '[' ? strlen(line) : strcspn(line, "=:");
+    head += line[head] != '\0';
+    reader->value = line + head + strspn(line + head, " \t");
+    snprintf(buffer, (size_t)size - 1, "%.*s\n", (int)head, line);
     return buffer;
 }
 
@@ -76,10 +81,10 @@ static int unknown_key(const char *key, struct error *err)
 static char *bare_value(const char *value)
 {
     const char *closing = value[0] && strchr("\"'", value[0]) ? strchr(value + 1, value[0]) : NULL;
-    if (closing && strchr("#", closing[1 + strspn(closing + 1, " \t")]))
+    if (closing && strchr("#;", closing[1 + strspn(closing + 1, " \t")]))
         return mem_strndup(value + 1, (size_t)(closing - value - 1));
     size_t length = 0;
-    while (value[length] && !(value[length] == '#' && (!length || isblank(value[length - 1]))))
+    while (value[length] && !(strchr("#;", value[length]) && (!length || isblank(value[length - 1]))))
         length++;
     char *bare = mem_strndup(value, length);
     string_trim(bare);
@@ -107,7 +112,8 @@ static int on_pair(void *context, const char *section, const char *name, const c
 {
     struct reader *reader = context;
     char *key = key_for(section, name);
-    if (apply(reader, key, value ? value : "") < 0)
+    (void)value;
+    if (apply(reader, key, reader->value) < 0)
         reader->failed_line = reader->line;
     free(key);
     return 1;

@@ -8,6 +8,7 @@
 
 #include "base/config.h"
 #include "base/error.h"
+#include "base/suggest.h"
 
 struct option_spec {
     const char *name;    /* without the dashes */
@@ -44,6 +45,7 @@ struct command {
     const char *examples; /* a command on each line; a line that starts with # explains the next */
     size_t least_operands, most_operands;
     bool takes_command; /* the first operand ends the options */
+    enum { CONFIG_NEEDED, CONFIG_MAY_BE_MISSING, CONFIG_IGNORED } config_use;
     /* Each list ends with an empty row. Every command also takes --config and --help. */
     const struct option_spec *options[OPTION_LISTS];
     /* Returns the exit code, or -1 after filling `err`. */
@@ -52,6 +54,9 @@ struct command {
 
 /* Ends with NULL. */
 extern const struct command *const commands[];
+
+/* NULL if there is none; `suggestion` then has the nearest. */
+const struct command *command_find(const char *name, struct suggestion *suggestion);
 
 /* The options that every command takes. */
 extern const struct option_spec common_options[];
@@ -64,6 +69,8 @@ int invocation_parse(struct invocation *call, const struct command *command, cha
                      struct error *err);
 /* Builds `config` from the file and the options, again on a reload. Failure keeps the old one. */
 int invocation_configure(struct invocation *call, struct error *err);
+/* The configuration file that applies, whether or not it exists. */
+const char *invocation_config_path(const struct invocation *call);
 void invocation_free(struct invocation *call);
 
 /* The last value given, or NULL. */

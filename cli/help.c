@@ -8,7 +8,7 @@
 enum { WIDTH = 80 };
 static const char OPTION_INDENT[] = "                          ";
 
-void help_list_commands(struct text *out, const char *prefix)
+static void list_commands(struct text *out, const char *prefix)
 {
     for (const struct command *const *command = commands; *command; command++)
         if (string_starts_with((*command)->name, prefix))
@@ -19,8 +19,24 @@ void help_overview(struct text *out)
 {
     text_add(out, "usage: mpicensus COMMAND [OPTION...]\n\n"
                   "Tells a computing centre how MPI is used on its machine.\n\nCommands:\n");
-    help_list_commands(out, "");
+    list_commands(out, "");
     text_add(out, "\n'mpicensus COMMAND --help' gives a command's options and examples.\n");
+}
+
+bool help_group(struct text *out, const char *word)
+{
+    char *prefix = mem_printf("%s ", word);
+    struct text list = {0};
+    list_commands(&list, prefix);
+    free(prefix);
+    bool found = list.length > 0;
+    if (found)
+        text_printf(out,
+                    "usage: mpicensus %s COMMAND [OPTION...]\n\nCommands:\n%s\n"
+                    "'mpicensus %s COMMAND --help' gives a command's options and examples.\n",
+                    word, text_get(&list), word);
+    text_free(&list);
+    return found;
 }
 
 char *help_option(const struct option_spec *spec)

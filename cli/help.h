@@ -4,9 +4,9 @@
 #include "base/text.h"
 #include "cli/command.h"
 
-/* The commands whose names start with `prefix`, with their summaries. */
-void help_list_commands(struct text *out, const char *prefix);
 void help_overview(struct text *out);
+/* The commands whose first word this is. Adds nothing and returns false if there are none. */
+bool help_group(struct text *out, const char *word);
 void help_command(struct text *out, const struct command *command);
 
 /* An option's help, with its key and default. The caller frees it. */

@@ -109,13 +109,26 @@ int invocation_parse(struct invocation *call, const struct command *command, cha
     return check_operands(call, err);
 }
 
-static int fill_config(const struct invocation *call, struct config *config, struct error *err)
+const char *invocation_config_path(const struct invocation *call)
 {
     const char *named = option_value(call, "config");
-    const char *path = named ? named : config_default_path();
-    bool optional = !named && !getenv("MPICENSUS_CONFIG");
-    bool absent = optional && access(path, F_OK) < 0 && errno == ENOENT;
-    if (!absent && config_read_file(config, path, err) < 0)
+    return named ? named : config_default_path();
+}
+
+static bool reads_file(const struct invocation *call)
+{
+    const char *variable = getenv("MPICENSUS_CONFIG");
+    bool named = option_given(call, "config") || (variable && variable[0]);
+    if (call->command->config_use == CONFIG_IGNORED)
+        return false;
+    if (named && call->command->config_use == CONFIG_NEEDED)
+        return true;
+    return access(invocation_config_path(call), F_OK) == 0 || errno != ENOENT;
+}
+
+static int fill_config(const struct invocation *call, struct config *config, struct error *err)
+{
+    if (reads_file(call) && config_read_file(config, invocation_config_path(call), err) < 0)
         return -1;
     for (size_t i = 0; i < call->given_count; i++) {
         const struct given_option *given = &call->given[i];

@@ -23,7 +23,7 @@ static bool asks_for_help(const char *word)
     return word && (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0);
 }
 
-static const struct command *find_command(const char *name, struct suggestion *suggestion)
+const struct command *command_find(const char *name, struct suggestion *suggestion)
 {
     for (const struct command *const *command = commands; *command; command++) {
         if (strcmp((*command)->name, name) == 0)
@@ -64,20 +64,14 @@ static int run_command(const struct command *command, char **words)
 /* The first word is no command: it may be the first word of several. */
 static int explain_choices(char **words, const char *hint)
 {
-    char *prefix = mem_printf("%s ", words[0]);
-    struct text list = {0};
-    help_list_commands(&list, prefix);
-    free(prefix);
-    if (!list.length) {
+    struct text help = {0};
+    if (!help_group(&help, words[0])) {
         notice("there is no command '%s'%s", words[0], hint);
         fputs("Try 'mpicensus --help'.\n", stderr);
         return EXIT_USAGE;
     }
-    struct text help = {0};
-    text_printf(&help, "usage: mpicensus %s COMMAND [OPTION...]\n\nCommands:\n%s", words[0],
-                text_get(&list));
-    text_printf(&help, "\n'mpicensus %s COMMAND --help' gives options and examples.\n", words[0]);
-    text_free(&list);
+    if (words[1] && words[1][0] != '-')
+        notice("there is no command '%s %s'%s", words[0], words[1], hint);
     return print_and_free(&help, asks_for_help(words[1]) ? EXIT_SUCCESS : EXIT_USAGE);
 }
 
@@ -92,14 +86,17 @@ static int dispatch(char **words)
         puts("mpicensus " MPICENSUS_VERSION);
         return EXIT_SUCCESS;
     }
-    struct suggestion suggestion = {.typed = words[0]};
     char *two_words = mem_printf("%s %s", words[0], words[1] ? words[1] : "");
-    const struct command *command = find_command(two_words, &suggestion);
+    struct suggestion as_two = {.typed = two_words};
+    struct suggestion as_one = {.typed = words[0]};
+    const struct command *command = command_find(two_words, &as_two);
     free(two_words);
     if (command)
         return run_command(command, words + 2);
-    command = find_command(words[0], &suggestion);
-    return command ? run_command(command, words + 1) : explain_choices(words, suggestion.hint);
+    command = command_find(words[0], &as_one);
+    if (command)
+        return run_command(command, words + 1);
+    return explain_choices(words, as_two.hint[0] ? as_two.hint : as_one.hint);
 }
 
 int main(int argc, char **argv)

@@ -2,7 +2,7 @@
 
 TOOL := $(BUILD)/bin/mpicensus
 CORE := $(BUILD)/obj/libcore.a
-CORE_DIRS := base db ingest queries reports
+CORE_DIRS := base db ingest queries reports site
 CORE_SOURCES := $(sort $(shell find $(wildcard $(CORE_DIRS)) -name '*.c'))
 CLI_SOURCES := $(wildcard cli/*.c)
 ASSETS := $(sort $(shell find $(wildcard $(CORE_DIRS)) -type f ! -name '*.[ch]' ! -name '*.def' ! -name '.*' ! -name '*~'))

@@ -1,0 +1,137 @@
+# shellcheck shell=sh
+# What the scripts for compute nodes share. The prolog runs before every task, so the usual path
+# through here starts no other program. Whoever sources this sets $here to its folder.
+
+site_file=${AP_SITE_FILE:-/etc/mpicensus/collector.conf}
+rollout_file=${site_file%/*}/rollout.conf
+library=${here:?}/../../lib/libmpicensus.so
+case $here in
+/*/libexec/mpicensus) library=${here%/libexec/mpicensus}/lib/libmpicensus.so ;;
+esac
+set -f
+
+# trim TEXT: sets $trimmed. [:space:] takes in the CR of a file saved on Windows.
+trim() {
+    trimmed=${1#"${1%%[![:space:]]*}"}
+    trimmed=${trimmed%"${trimmed##*[![:space:]]}"}
+}
+
+# each_setting FILE FUNCTION: calls FUNCTION KEY VALUE for each `key = value` line, with $number set.
+each_setting() {
+    [ -r "$1" ] || return 0
+    number=0
+    while IFS= read -r line || [ -n "$line" ]; do
+        number=$((number + 1))
+        case $line in '#'* | '') continue ;; esac
+        [ "$number" -gt 1 ] || line=${line#"${line%%[ -~]*}"} # a byte-order mark
+        trim "${line%%#*}"
+        case $trimmed in '' | ';'* | '['*) continue ;; esac
+        line=$trimmed
+        trim "${line%%=*}"
+        key=$trimmed
+        case $key in *[[:upper:]-]*) key=$(printf %s "$key" | tr '[:upper:]-' '[:lower:]_') ;; esac
+        case $line in *=*) trim "${line#*=}" ;; *) trimmed= ;; esac
+        case $trimmed in \"*\" | \'*\') trimmed=${trimmed#?} && trimmed=${trimmed%?} ;; esac
+        "$2" "$key" "$trimmed"
+    done <"$1"
+}
+
+# complain TEXT: keeps a fault of the roll-out file's current line in $faults.
+complain() {
+    faults="$faults$rollout_file:$number: $1
+"
+}
+
+take_percent() {
+    percent=${1%\%}
+    case $percent in
+    [0-9] | [1-9][0-9] | 100) ;;
+    *)
+        complain "percent: '$1' is not a whole number from 0 to 100"
+        percent=0
+        ;;
+    esac
+}
+
+take_rollout_setting() {
+    case $1 in
+    users) users="$users $2" ;;
+    groups) groups="$groups $2" ;;
+    partitions) partitions="$partitions $2" ;;
+    percent) take_percent "$2" ;;
+    central_spool) central_spool=$2 ;;
+    notes)
+        case $2 in
+        [Yy][Ee][Ss] | [Oo][Nn] | [Tt][Rr][Uu][Ee] | 1) notes=yes ;;
+        [Nn][Oo] | [Oo][Ff][Ff] | [Ff][Aa][Ll][Ss][Ee] | 0 | '') notes= ;;
+        *) complain "notes: '$2' is neither yes nor no" ;;
+        esac
+        ;;
+    *) complain "'$1' is not a key; use users, groups, partitions, percent, notes or central_spool" ;;
+    esac
+}
+
+# shellcheck disable=SC2034 # the scripts that source this read them
+read_rollout() {
+    users='' groups='' partitions='' percent='' notes='' central_spool='' faults=''
+    each_setting "$rollout_file" take_rollout_setting
+    # Naming nobody means everybody, but a mistyped key must not switch the whole site on.
+    if [ -z "$percent" ]; then
+        case $users$groups$partitions$faults in *[!\ ]*) percent=0 ;; *) percent=100 ;; esac
+    fi
+}
+
+take_spool() {
+    [ "$1" != spool ] || spool=$2
+}
+
+# shellcheck disable=SC2034 # the scripts that source this read it
+read_spool() {
+    spool=/var/spool/mpicensus
+    each_setting "$site_file" take_spool
+}
+
+# listed LIST NAME...: whether a name is in the list, which commas or spaces divide.
+listed() (
+    IFS=' ,;	'
+    list=$1
+    shift
+    for entry in $list; do
+        for name; do
+            [ "$entry" != "$name" ] || return 0
+        done
+    done
+    return 1
+)
+
+# The same for every task of a job. 61 shares no factor with 100, so it spreads neighbouring ids.
+job_is_sampled() {
+    id=${SLURM_JOB_ID:-${PBS_JOBID:-}}
+    id=${id%%[!0-9]*}
+    id=${id#"${id%%[1-9]*}"}
+    [ -n "$id" ] && [ ${#id} -le 15 ] && [ $((id * 61 % 100)) -lt "$percent" ]
+}
+
+is_enrolled() {
+    [ "$percent" != 100 ] || return 0
+    job_is_sampled && return 0
+    [ -n "$partitions" ] && listed "$partitions" "${SLURM_JOB_PARTITION:-${PBS_QUEUE:-}}" && return 0
+    [ -n "$users" ] && listed "$users" "$(id -un 2>/dev/null)" && return 0
+    # shellcheck disable=SC2046 # one word for each group
+    [ -n "$groups" ] && listed "$groups" $(id -Gn 2>/dev/null)
+}
+
+has_opted_out() {
+    [ "${AP_DISABLE:-0}" != 0 ]
+}
+
+is_preloaded() {
+    case " ${LD_PRELOAD:-} " in
+    *[/:\ ]libmpicensus.so[:\ ]*) return 0 ;;
+    *) return 1 ;;
+    esac
+}
+
+wants_library() {
+    [ -r "$library" ] && ! is_preloaded && ! has_opted_out && is_enrolled
+}

@@ -1,0 +1,9 @@
+# shellcheck shell=sh
+# Turns the collector on in login shells. Copy it to /etc/profile.d/mpicensus.sh.
+if [ -x /usr/local/libexec/mpicensus/preload ]; then
+    mpicensus_library=$(LD_PRELOAD=${LD_PRELOAD:-} /usr/local/libexec/mpicensus/preload 2>/dev/null) || :
+    if [ -n "$mpicensus_library" ]; then
+        export LD_PRELOAD="${LD_PRELOAD:+$LD_PRELOAD:}$mpicensus_library"
+    fi
+    unset mpicensus_library
+fi
