@@ -25,11 +25,11 @@ bool setting_opens_section(const struct setting *setting)
 const char *setting_form(const struct setting *setting)
 {
     static const char *const forms[] = {
-        [SETTING_TEXT] = "text",         [SETTING_PATH] = "path",
-        [SETTING_PATHS] = "paths",       [SETTING_ZONE] = "zone",
-        [SETTING_BOOL] = "yes|no",       [SETTING_INTEGER] = "integer",
-        [SETTING_NUMBER] = "number",     [SETTING_FRACTION] = "fraction",
-        [SETTING_SECONDS] = "duration",  [SETTING_BYTES] = "size"};
+        [SETTING_TEXT] = "text",        [SETTING_PATH] = "path",
+        [SETTING_PATHS] = "paths",      [SETTING_ZONE] = "zone",
+        [SETTING_BOOL] = "yes|no",      [SETTING_INTEGER] = "integer",
+        [SETTING_NUMBER] = "number",    [SETTING_FRACTION] = "fraction",
+        [SETTING_SECONDS] = "duration", [SETTING_BYTES] = "size"};
     return setting->choices ? setting->choices : forms[setting->type];
 }
 
@@ -49,8 +49,9 @@ static void write_setting(struct text *out, const struct config *config,
 
 void config_write_example(struct text *out, const struct config *config)
 {
-    text_add(out, "# The configuration of mpicensus. A key after # shows its default.\n"
-                  "# 'man mpicensus.conf' has the syntax, and 'mpicensus config' checks the file.\n");
+    text_add(out,
+             "# The configuration of mpicensus. A key after # shows its default.\n"
+             "# 'man mpicensus.conf' has the syntax, and 'mpicensus config' checks the file.\n");
     for (size_t i = 0; i < setting_count; i++) {
         if (setting_opens_section(&settings[i]))
             text_printf(out, "\n[%.*s]\n", setting_section_length(&settings[i]), settings[i].key);

@@ -84,7 +84,8 @@ static char *bare_value(const char *value)
     if (closing && strchr("#;", closing[1 + strspn(closing + 1, " \t")]))
         return mem_strndup(value + 1, (size_t)(closing - value - 1));
     size_t length = 0;
-    while (value[length] && !(strchr("#;", value[length]) && (!length || isblank(value[length - 1]))))
+    while (value[length] &&
+           !(strchr("#;", value[length]) && (!length || isblank(value[length - 1]))))
         length++;
     char *bare = mem_strndup(value, length);
     string_trim(bare);

@@ -48,8 +48,9 @@ const struct command command_config = {
     .name = "config",
     .summary = "check the configuration, and show the settings in force",
     .operands = "[KEY]",
-    .description = "Reads the configuration file, reports its first mistake by line, and lists every "
-                   "setting. With a key it prints just that value, for scripts.",
+    .description =
+        "Reads the configuration file, reports its first mistake by line, and lists every "
+        "setting. With a key it prints just that value, for scripts.",
     .examples = "mpicensus config --config new.conf\n"
                 "mpicensus config site.db",
     .most_operands = 1,

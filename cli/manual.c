@@ -125,7 +125,8 @@ void manual_settings_markdown(struct text *out)
     for (size_t i = 0; i < setting_count; i++) {
         const struct setting *setting = &settings[i];
         if (setting_opens_section(setting))
-            text_printf(out, "\n## [%.*s]\n\n| Key | Value | Meaning | Default |\n|---|---|---|---|\n",
+            text_printf(out,
+                        "\n## [%.*s]\n\n| Key | Value | Meaning | Default |\n|---|---|---|---|\n",
                         setting_section_length(setting), setting->key);
         text_printf(out, "| `%s` | ", setting_name(setting));
         add_markdown_cell(out, setting_form(setting));

@@ -33,7 +33,8 @@ static bool is_plain_record(const struct stat *status)
     return S_ISREG(status->st_mode) && status->st_nlink == 1 && status->st_size <= RECORD_LIMIT;
 }
 
-/* Acting as the owner, and not changing the owner afterwards, also works where NFS squashes root. */
+/* Acting as the owner, and not changing the owner afterwards, also works where NFS squashes root.
+ */
 static int act_as(uid_t user, gid_t group)
 {
     setfsgid(group);
@@ -42,7 +43,8 @@ static int act_as(uid_t user, gid_t group)
     return (uid_t)setfsuid(user) == user ? 0 : -1;
 }
 
-/* Writes the file under a dot name, which ingest leaves alone, and renames it when it is on disk. */
+/* Writes the file under a dot name, which ingest leaves alone, and renames it when it is on disk.
+ */
 static int publish(int folder, const char *shard, const char *name, const struct text *record)
 {
     unsigned long long nonce;
@@ -106,7 +108,8 @@ static int claim_and_send(const struct route *route, const char *name, struct er
     if (fstatat(route->local, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
         return 0;
     if (!is_plain_record(&status)) {
-        notice("%s of uid %u is left alone: it is a link, oversized or no file", name, status.st_uid);
+        notice("%s of uid %u is left alone: it is a link, oversized or no file", name,
+               status.st_uid);
         return 0;
     }
     /* An older snapshot that could not be sent goes first, next time. */
@@ -171,7 +174,8 @@ static int forward(const char *local, const char *central, struct error *err)
     /* Before the central spool is touched: if that hangs, no second process piles up behind it. */
     if (flock(route.held, LOCK_EX | LOCK_NB) < 0)
         return errno == EWOULDBLOCK ? 0 : error_errno(err, "cannot lock %s/" HELD, local);
-    if (open_central(&route, central, err) < 0 || send_all(&route, route.held, send_held, err) < 0 ||
+    if (open_central(&route, central, err) < 0 ||
+        send_all(&route, route.held, send_held, err) < 0 ||
         send_all(&route, route.local, claim_and_send, err) < 0)
         return -1;
     return route.failures ? error_set(err, "records not forwarded: %d", route.failures) : 0;
