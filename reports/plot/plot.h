@@ -1,7 +1,8 @@
 /* Plots as SVG. Describe one, add its marks, draw it and free it:
  *
  *     struct plot plot = {.kind = PLOT_BARS, .title = "Time by function",
- *                         .x = {"Time in MPI", UNIT_SECONDS}, .y = {"Function"}};
+ *                         .x = {.label = "Time in MPI", .unit = UNIT_SECONDS},
+ *                         .y = {.label = "Function"}};
  *     plot_series(&plot, "Transfer");
  *     plot_bar(&plot, "MPI_Allreduce", 12.5);
  *     plot_draw(&out, &plot, PLOT_WIDE);     // or page_plot(&plot), for a template
@@ -12,11 +13,13 @@
  * cannot show, is left out; a plot with nothing to show says so. */
 #pragma once
 
-#include "queries/table.h"
+#include "queries/query.h"
 
 enum plot_kind {
     PLOT_LINES,   /* plot_point(), joined in the order given */
-    PLOT_STEPS,   /* plot_point() by rising x; each y holds until the next x, as in a CDF */
+    PLOT_STEPS,   /* plot_point() by rising x; each y holds until the next x */
+    PLOT_CDF,     /* the same, for the share at or below x: it rises from 0 */
+    PLOT_CCDF,    /* the same, for the share at or above x: it falls to 0 */
     PLOT_POINTS,  /* plot_point(), not joined */
     PLOT_BARS,    /* plot_bar(): a row for each label, its series side by side; x is the value */
     PLOT_STACKED, /* the same, with the series end to end */
@@ -47,7 +50,7 @@ struct plot {
     bool compact;           /* it stands in half a page's width */
 
     char **series;
-    size_t series_count;
+    size_t series_count, current_series;
     struct plot_mark *marks;
     size_t mark_count;
     struct plot_mark *references;
@@ -62,12 +65,13 @@ void plot_series(struct plot *plot, const char *name);
 /* Each gives the mark, which is valid until the next is added. */
 struct plot_mark *plot_point(struct plot *plot, double x, double y);
 struct plot_mark *plot_bar(struct plot *plot, const char *label, double value);
-/* x and y are the lower ends of bins, as in base/bins.h. Values for the same cell add up. */
+/* x and y are sizes. A cell holds those above one power of two and up to the next, added up. */
 struct plot_mark *plot_cell(struct plot *plot, double x, double y, double value);
 
 /* Something to compare with: a diamond, or a line right across if x or y is NaN. */
 void plot_reference(struct plot *plot, const char *label, double x, double y);
 
+bool plot_is_empty(const struct plot *plot);
 void plot_free(struct plot *plot);
 
 enum plot_width { PLOT_NARROW = 380, PLOT_WIDE = 780 };
@@ -79,9 +83,11 @@ void plot_draw(struct text *out, const struct plot *plot, enum plot_width width)
 void plot_draw_file(struct text *out, const struct plot *plot, char *const *notes,
                     size_t note_count);
 
-/* Appends an SVG file of a query's result. `name` chooses among the built-in queries' plots; for
- * any other, the table's columns decide. Fails only if the table has rows but no numbers. */
-int plot_query(struct text *out, const char *name, const struct table *table, struct error *err);
+/* Appends an SVG file of a query's result. `name` and `options`, which may be NULL, choose among
+ * the built-in queries' plots; for any other, the table's columns decide. Fails only if a site's
+ * query gives rows but no numbers. */
+int plot_query(struct text *out, const char *name, const struct query_options *options,
+               const struct table *table, struct error *err);
 
 /* Appends a column's name as a heading: "MPI fraction" for mpi_fraction. */
 void plot_describe_column(struct text *out, const char *name);

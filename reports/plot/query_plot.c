@@ -1,0 +1,186 @@
+/* A query's table as an SVG file: by its recipe, or by what its columns suggest. */
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "reports/plot/recipe.h"
+
+/* Values further apart than this factor get a log axis. */
+#define LOG_SPAN 1000
+
+/* A recipe, and the text that it was given on the way. */
+struct draft {
+    struct recipe recipe;
+    struct text x_label, y_label;
+};
+
+void plot_describe_column(struct text *out, const char *name)
+{
+    static const char *const spellings[][2] = {{"core_hour", "core-hour"}, {"mpi", "MPI"},
+                                               {"p2p", "point-to-point"},  {"cdf", "CDF"},
+                                               {"ccdf", "CCDF"},           {"_", " "}};
+    size_t start = out->length;
+    while (*name) {
+        size_t i = 0;
+        bool within_word = out->length > start && out->data[out->length - 1] != ' ' && *name != '_';
+        while (i < COUNT_OF(spellings) &&
+               (within_word || !string_starts_with(name, spellings[i][0])))
+            i++;
+        if (i < COUNT_OF(spellings))
+            text_add(out, spellings[i][1]);
+        else
+            text_add_char(out, *name);
+        name += i < COUNT_OF(spellings) ? strlen(spellings[i][0]) : 1;
+    }
+    if (out->length > start)
+        out->data[start] = (char)toupper((unsigned char)out->data[start]);
+}
+
+static bool holds_numbers(const struct table *table, const char *column)
+{
+    bool any = false;
+    for (size_t row = 0; row < table_rows(table); row++) {
+        if (table_text(table, row, column))
+            return false;
+        any |= !isnan(table_number(table, row, column));
+    }
+    return any;
+}
+
+static bool rises(const struct table *table, const char *column)
+{
+    for (size_t row = 1; row < table_rows(table); row++) {
+        if (table_number(table, row, column) <= table_number(table, row - 1, column))
+            return false;
+    }
+    return true;
+}
+
+static struct plot_axis guess_axis(struct text *label, const struct table *table, size_t index)
+{
+    const struct column *column = &table->columns[index];
+    double least = INFINITY, most = 0;
+    for (size_t row = 0; row < table_rows(table); row++) {
+        least = fmin(least, table_number(table, row, column->name));
+        most = fmax(most, table_number(table, row, column->name));
+    }
+    plot_describe_column(label, column->name);
+    return (struct plot_axis){text_get(label), column->unit,
+                              .log = least > 0 && most / least > LOG_SPAN &&
+                                     column->unit != UNIT_TIME};
+}
+
+/* The first column against the next one that holds numbers. */
+static bool guess_recipe(struct draft *draft, const struct table *table)
+{
+    size_t value = table->column_count > 1;
+    while (value < table->column_count && !holds_numbers(table, table->columns[value].name))
+        value++;
+    if (value == table->column_count)
+        return false;
+    struct recipe *recipe = &draft->recipe;
+    recipe->keys[0] = value ? table->columns[0].name : NULL;
+    recipe->series[0] =
+        (struct recipe_series){table->columns[value].name, table->columns[value].name};
+    recipe->x = guess_axis(&draft->x_label, table, 0);
+    recipe->y = guess_axis(&draft->y_label, table, value);
+    if (value && table_rows(table) > 1 && holds_numbers(table, recipe->keys[0])) {
+        recipe->kind = rises(table, recipe->keys[0]) ? PLOT_LINES : PLOT_POINTS;
+        return true;
+    }
+    struct plot_axis labels = {.label = recipe->x.label};
+    recipe->kind = PLOT_BARS;
+    recipe->x = recipe->y;
+    recipe->y = labels;
+    return true;
+}
+
+static void fit_distribution(struct draft *draft, const char *name,
+                             const struct query_options *options, const struct table *table)
+{
+    struct recipe *recipe = &draft->recipe;
+    const char *last = table->columns[table->column_count - 1].name;
+    const char *whole = options->weight ? options->weight : "runs";
+    bool of_runs = strcmp(whole, "runs") == 0;
+    if (strcmp(name, "message-sizes") == 0) {
+        if (options->view ? strcmp(options->view, "runs") == 0 : options->weight && of_runs)
+            recipe->x.label = "A run's mean message size";
+        else if (!options->weight)
+            whole = "messages";
+    } else if (of_runs && recipe->kind == PLOT_CDF) {
+        whole = "jobs";
+    }
+    text_printf(&draft->y_label, "Share of %s at or %s", whole,
+                recipe->kind == PLOT_CDF ? "below" : "above");
+    recipe->y.label = text_get(&draft->y_label);
+    if (strcmp(last, "ccdf") != 0)
+        recipe->split = last;
+}
+
+static void add_key(struct recipe *recipe, const char *column)
+{
+    size_t i = 0;
+    while (i + 1 < MOST_KEYS && recipe->keys[i] && strcmp(recipe->keys[i], column) != 0)
+        i++;
+    recipe->keys[i] = column;
+}
+
+/* Finds a place for the column that --by adds, which a table may also have by default. */
+static void fit_group(struct draft *draft, const struct query_options *options,
+                      const struct table *table)
+{
+    struct recipe *recipe = &draft->recipe;
+    const char *group = recipe_column(table, options->by) ? options->by : NULL;
+    const char *first = table->columns[0].name;
+    if (!group && table_rows(table) && table_text(table, 0, first))
+        group = first;
+    if (!group || !recipe->series[0].column)
+        return;
+    if (!recipe->keys[0]) {
+        recipe->keys[0] = group;
+        plot_describe_column(&draft->y_label, group);
+        if (recipe->kind != PLOT_LINES)
+            recipe->y.label = text_get(&draft->y_label);
+    } else if (recipe->kind == PLOT_BARS || recipe->kind == PLOT_STACKED) {
+        add_key(recipe, group);
+    }
+}
+
+static void draw_file(struct text *out, const struct recipe *recipe, const struct table *table)
+{
+    struct plot plot = {0};
+    size_t left_out = recipe_apply(&plot, recipe, table);
+    char **notes = mem_alloc(table->note_count + 1, sizeof *notes);
+    for (size_t i = 0; i < table->note_count; i++)
+        notes[i] = table->notes[i];
+    notes[table->note_count] =
+        mem_printf("The table has %zu more than the plot has room for.", left_out);
+    plot_draw_file(out, &plot, notes, table->note_count + (left_out > 0));
+    free(notes[table->note_count]);
+    free(notes);
+    plot_free(&plot);
+}
+
+int plot_query(struct text *out, const char *name, const struct query_options *options,
+               const struct table *table, struct error *err)
+{
+    static const struct query_options defaults;
+    struct recipe_book book = recipe_book_load();
+    const struct recipe *known = recipe_for_query(&book, name, table);
+    struct draft draft = {.recipe = known ? *known : (struct recipe){.title = name}};
+    int result = 0;
+    options = options ? options : &defaults;
+    if (known && (known->kind == PLOT_CDF || known->kind == PLOT_CCDF))
+        fit_distribution(&draft, name, options, table);
+    else if (known)
+        fit_group(&draft, options, table);
+    else if (table_rows(table) && !guess_recipe(&draft, table))
+        result = error_set(err, "cannot plot '%s': no column after its first holds numbers", name);
+    if (result == 0)
+        draw_file(out, &draft.recipe, table);
+    text_free(&draft.x_label);
+    text_free(&draft.y_label);
+    recipe_book_free(&book);
+    return result;
+}

@@ -1,0 +1,48 @@
+/* How a table becomes a plot: which columns give the marks. recipes.ini holds the built-in ones. */
+#pragma once
+
+#include "base/map.h"
+#include "reports/plot/plot.h"
+
+enum { MOST_SERIES = 7, MOST_KEYS = 4 };
+
+struct recipe_series {
+    const char *column; /* NULL ends the list; bars with none at all count the rows */
+    const char *name;
+};
+
+struct recipe {
+    const char *queries; /* whose tables it draws, parted by spaces */
+    enum plot_kind kind;
+    const char *title;
+    struct plot_axis x, y, shade; /* an axis of UNIT_PLAIN takes the unit of its column */
+    /* The column of x, then that of a heat map's y; or those that make up the bars' labels. With no
+     * key, each series is one bar. */
+    const char *keys[MOST_KEYS];
+    struct recipe_series series[MOST_SERIES];
+    const char *split;  /* a column whose values each get a series, in place of the first */
+    const char *rank;   /* where there are too many of those, this column's sums choose */
+    const char *spread; /* the column of the first series' error bars */
+    size_t most_labels; /* 0 for the default */
+};
+
+struct recipe_book {
+    struct map recipes; /* by name */
+    char **strings;
+    size_t string_count;
+};
+
+struct recipe_book recipe_book_load(void);
+void recipe_book_free(struct recipe_book *book);
+
+/* Each gives NULL if there is none. */
+const struct recipe *recipe_named(const struct recipe_book *book, const char *name);
+const struct recipe *recipe_for_query(const struct recipe_book *book, const char *query,
+                                      const struct table *table);
+
+/* Adds the table's marks to `plot`, and gives it the recipe's kind, title and axes. Returns how
+ * many labels or series found no room. */
+size_t recipe_apply(struct plot *plot, const struct recipe *recipe, const struct table *table);
+
+/* NULL if there is none, or if `name` is NULL. */
+const struct column *recipe_column(const struct table *table, const char *name);
