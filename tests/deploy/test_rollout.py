@@ -1,0 +1,96 @@
+"""Who gets the collector from the task prolog, and what the prolog leaves behind."""
+import grp
+import os
+import pwd
+import shutil
+import subprocess
+
+import pytest
+
+from support.paths import BUILD, COLLECTOR
+
+SCRIPTS = BUILD / "libexec/mpicensus"
+ME = pwd.getpwuid(os.getuid()).pw_name
+MY_GROUP = grp.getgrgid(os.getgid()).gr_name
+ON = f"export LD_PRELOAD={COLLECTOR}\n"
+
+
+def script(folder, *command, **variables):
+    job = {"SLURM_JOB_ID": "7", "SLURM_CLUSTER_NAME": "mini", "SLURM_JOB_PARTITION": "debug"}
+    site = {"PATH": os.defpath, "AP_SITE_FILE": str(folder / "collector.conf")}
+    return subprocess.run(command, env=site | job | variables, capture_output=True, text=True)
+
+
+def prolog(folder, **variables):
+    done = script(folder, SCRIPTS / "task-prolog", **variables)
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout
+
+
+def test_it_keeps_the_users_preload_and_never_adds_twice(tmp_path):
+    assert prolog(tmp_path) == ON
+    assert prolog(tmp_path, LD_PRELOAD="libm.so.6") == f"export LD_PRELOAD=libm.so.6:{COLLECTOR}\n"
+    for preload in f"{COLLECTOR}", f"libm.so.6 {COLLECTOR}", f"{COLLECTOR}:libm.so.6":
+        assert prolog(tmp_path, LD_PRELOAD=preload) == ""
+
+
+def test_it_honours_the_opt_out(tmp_path):
+    assert [prolog(tmp_path, AP_DISABLE=value) for value in ("1", "0", "")] == ["", ON, ON]
+
+
+def test_it_does_nothing_where_the_library_is_missing(tmp_path):
+    shutil.copytree(SCRIPTS, tmp_path / "libexec/mpicensus")
+    for name in "task-prolog", "preload":
+        done = script(tmp_path, tmp_path / "libexec/mpicensus" / name)
+        assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+@pytest.mark.parametrize("rollout, enrolled", [
+    (f"users = other, {ME}", True),
+    (f"users = {ME}2 *", False),
+    (f"groups = {MY_GROUP}", True),
+    ("groups = others", False),
+    ("users = other\npartitions = big debug", True),
+    ("partitions = big", False),
+    ("percent = 0", False),
+    ("percent = 100%", True),
+    ("users =\n# percent = 0", True),
+    (f"\ufeffUSERS = \"{ME}\"  # pilots\r\n\r\n", True),
+    ("user = other", False),
+    ("percent = half", False),
+    ("users = $(touch ran) `touch ran`", False),
+])
+def test_the_rollout_file_chooses(tmp_path, monkeypatch, rollout, enrolled):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "rollout.conf").write_text(rollout)
+    assert prolog(tmp_path) == (ON if enrolled else "")
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_percentage_takes_that_share_of_jobs(tmp_path):
+    (tmp_path / "rollout.conf").write_text("percent = 25")
+    assert sum(prolog(tmp_path, SLURM_JOB_ID=str(job)) == ON for job in range(950, 1050)) == 25
+
+
+def test_mistakes_in_the_rollout_file_are_named(tmp_path):
+    (tmp_path / "rollout.conf").write_text("\nuser = x\npercent = 101\n")
+    done = script(tmp_path, SCRIPTS / "preload", "--check")
+    assert done.returncode == 1
+    assert "rollout.conf:2: 'user' is not a key" in done.stdout
+    assert "rollout.conf:3: percent: '101'" in done.stdout
+
+
+def test_notes_are_left_only_when_the_site_asks(census):
+    (census.folder / "collector.conf").write_text(f"spool = {census.spool}\n")
+    prolog(census.folder, AP_DISABLE="1")
+    assert not list(census.spool.iterdir())
+
+    (census.folder / "rollout.conf").write_text("notes = yes\npartitions = debug\n")
+    prolog(census.folder, SLURM_JOB_ID="1")
+    prolog(census.folder, SLURM_JOB_ID="2", AP_DISABLE="1")
+    prolog(census.folder, SLURM_JOB_ID="2", AP_DISABLE="1", SLURM_PROCID="1")
+    prolog(census.folder, SLURM_JOB_ID="3", SLURM_JOB_PARTITION="big")
+    assert len(list(census.spool.iterdir())) == 2
+    census.ingest()
+    assert census.rows("SELECT job_id, reason FROM job_note ORDER BY 1") == [
+        ("2", "opted_out"), ("3", "not_enrolled")]
