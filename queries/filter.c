@@ -11,8 +11,9 @@ enum { TM_FIRST_YEAR = 1900 };
 const char *filter_kind_name(enum filter_kind kind)
 {
     static const char *const names[FILTER_KINDS] = {
-        [FILTER_CLUSTER] = "cluster", [FILTER_PARTITION] = "partition", [FILTER_USER] = "user",
-        [FILTER_PROJECT] = "project", [FILTER_APP] = "app",             [FILTER_FIELD] = "field"};
+        [FILTER_CLUSTER] = "cluster", [FILTER_PARTITION] = "partition",
+        [FILTER_USER] = "user",       [FILTER_PROJECT] = "project",
+        [FILTER_APP] = "app",         [FILTER_FIELD] = "field"};
     return names[kind];
 }
 

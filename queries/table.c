@@ -32,6 +32,15 @@ void table_add_text(struct table *table, const char *text)
     add_cell(table, (struct cell){.type = text ? CELL_TEXT : CELL_NULL, .text = mem_strdup(text)});
 }
 
+void table_truncate(struct table *table, size_t rows)
+{
+    if (rows >= table_rows(table))
+        return;
+    while (table->cell_count > rows * table->column_count)
+        if (table->cells[--table->cell_count].type == CELL_TEXT)
+            free(table->cells[table->cell_count].text);
+}
+
 void table_add_note(struct table *table, const char *format, ...)
 {
     char note[2048];
@@ -72,11 +81,11 @@ const char *table_text(const struct table *table, size_t row, const char *column
 
 void table_free(struct table *table)
 {
-    for (size_t i = 0; i < table->column_count; i++)
-        free(table->columns[i].name);
     for (size_t i = 0; i < table->cell_count; i++)
         if (table->cells[i].type == CELL_TEXT)
             free(table->cells[i].text);
+    for (size_t i = 0; i < table->column_count; i++)
+        free(table->columns[i].name);
     for (size_t i = 0; i < table->note_count; i++)
         free(table->notes[i]);
     free(table->columns);

@@ -38,6 +38,7 @@ struct table {
     size_t cell_count;
     char **notes;
     size_t note_count;
+    bool sideways; /* people see a lone row as a list, with a line for each column */
 };
 
 void table_add_column(struct table *table, const char *name, enum column_unit unit);
@@ -46,6 +47,9 @@ void table_add_column(struct table *table, const char *name, enum column_unit un
 void table_add_integer(struct table *table, int64_t value);
 void table_add_real(struct table *table, double value);
 void table_add_text(struct table *table, const char *text);
+
+/* Keeps the first rows only. */
+void table_truncate(struct table *table, size_t rows);
 
 /* A whole sentence for the reader. */
 void table_add_note(struct table *table, const char *format, ...) PRINTF_LIKE(2);
@@ -70,6 +74,14 @@ void table_describe_cell(struct text *out, const struct cell *cell, enum column_
 
 /* Appends the header and the rows. JSON is a list with an object for each row. */
 void table_render(struct text *out, const struct table *table, enum table_format format);
+
+/* The parts of CSV or JSON, for rows that are too many to keep. `index` counts from 0. */
+void table_render_head(struct text *out, const struct table *table, enum table_format format);
+void table_render_row(struct text *out, const struct table *table, const struct cell *cells,
+                      size_t index, enum table_format format);
+void table_render_end(struct text *out, size_t rows, enum table_format format);
+/* Once `out` holds enough, writes it to stdout and empties it. */
+void table_flush(struct text *out);
 
 /* The rows go to stdout. The notes follow them there for people, and go to stderr otherwise. */
 void table_print(const struct table *table, enum table_format format);

@@ -10,7 +10,7 @@
 #include "base/wrap.h"
 #include "queries/table.h"
 
-enum { NOTE_WIDTH = 100 };
+enum { NOTE_WIDTH = 100, FLUSH_BYTES = 1 << 16 };
 
 enum table_format table_format_named(const char *name)
 {
@@ -90,50 +90,118 @@ static void render_text(struct text *out, const struct table *table)
     free(layouts);
 }
 
-static void render_csv(struct text *out, const struct table *table)
+static void render_sideways(struct text *out, const struct table *table)
 {
-    size_t count = table->column_count;
-    for (size_t at = 0; at < count + table->cell_count; at++) {
-        const struct cell *cell = at < count ? NULL : &table->cells[at - count];
-        if (!cell || cell->type == CELL_TEXT)
-            escape_csv(out, cell ? cell->text : table->columns[at].name);
-        else if (cell->type != CELL_NULL)
-            add_plain_number(out, cell);
-        text_add_char(out, at % count == count - 1 ? '\n' : ',');
+    struct table list = {0};
+    struct text value = {0};
+    for (size_t i = 0; i < table->column_count; i++) {
+        text_clear(&value);
+        table_describe_cell(&value, &table->cells[i], table->columns[i].unit);
+        table_add_text(&list, table->columns[i].name);
+        table_add_text(&list, text_get(&value));
+    }
+    size_t name_width = 0, value_width = 0;
+    for (size_t i = 0; i < list.cell_count; i += 2) {
+        name_width = MAX(name_width, utf8_width(list.cells[i].text));
+        value_width = MAX(value_width, utf8_width(list.cells[i + 1].text));
+    }
+    for (size_t i = 0; i < list.cell_count; i += 2) {
+        size_t used = utf8_width(list.cells[i].text) + utf8_width(list.cells[i + 1].text);
+        escape_terminal(out, list.cells[i].text);
+        text_repeat(out, " ", (long)(name_width + value_width + 2 - used));
+        escape_terminal(out, list.cells[i + 1].text);
+        text_add_char(out, '\n');
+    }
+    text_free(&value);
+    table_free(&list);
+}
+
+void table_render_head(struct text *out, const struct table *table, enum table_format format)
+{
+    if (format == TABLE_JSON) {
+        text_add_char(out, '[');
+        return;
+    }
+    for (size_t i = 0; i < table->column_count; i++) {
+        escape_csv(out, table->columns[i].name);
+        text_add_char(out, i + 1 == table->column_count ? '\n' : ',');
     }
 }
 
-static void render_json(struct text *out, const struct table *table)
+static void render_csv_row(struct text *out, const struct cell *cells, size_t count)
 {
-    text_add_char(out, '[');
-    for (size_t at = 0; at < table->cell_count; at++) {
-        const struct cell *cell = &table->cells[at];
-        size_t column = at % table->column_count;
-        text_add(out, column ? ", " : at ? "},\n  {" : "\n  {");
-        escape_json(out, table->columns[column].name);
+    for (size_t i = 0; i < count; i++) {
+        if (cells[i].type == CELL_TEXT)
+            escape_csv(out, cells[i].text);
+        else if (cells[i].type != CELL_NULL)
+            add_plain_number(out, &cells[i]);
+        text_add_char(out, i + 1 == count ? '\n' : ',');
+    }
+}
+
+void table_render_row(struct text *out, const struct table *table, const struct cell *cells,
+                      size_t index, enum table_format format)
+{
+    if (format == TABLE_CSV) {
+        render_csv_row(out, cells, table->column_count);
+        return;
+    }
+    for (size_t i = 0; i < table->column_count; i++) {
+        text_add(out, i ? ", " : index ? ",\n  {" : "\n  {");
+        escape_json(out, table->columns[i].name);
         text_add(out, ": ");
-        if (cell->type == CELL_TEXT)
-            escape_json(out, cell->text);
-        else if (cell->type == CELL_NULL)
+        if (cells[i].type == CELL_TEXT)
+            escape_json(out, cells[i].text);
+        else if (cells[i].type == CELL_NULL)
             text_add(out, "null");
         else
-            add_plain_number(out, cell);
+            add_plain_number(out, &cells[i]);
     }
-    text_add(out, table->cell_count ? "}\n]\n" : "]\n");
+    text_add_char(out, '}');
+}
+
+void table_render_end(struct text *out, size_t rows, enum table_format format)
+{
+    if (format == TABLE_JSON)
+        text_add(out, rows ? "\n]\n" : "]\n");
+}
+
+void table_flush(struct text *out)
+{
+    if (out->length < FLUSH_BYTES)
+        return;
+    fwrite(out->data, 1, out->length, stdout);
+    text_clear(out);
+}
+
+static void render(struct text *out, const struct table *table, enum table_format format,
+                   bool to_stdout)
+{
+    size_t rows = table_rows(table);
+    if (!table->column_count)
+        return;
+    if (format == TABLE_TEXT) {
+        (table->sideways && rows == 1 ? render_sideways : render_text)(out, table);
+        return;
+    }
+    table_render_head(out, table, format);
+    for (size_t row = 0; row < rows; row++) {
+        table_render_row(out, table, &table->cells[row * table->column_count], row, format);
+        if (to_stdout)
+            table_flush(out);
+    }
+    table_render_end(out, rows, format);
 }
 
 void table_render(struct text *out, const struct table *table, enum table_format format)
 {
-    static void (*const renderers[])(struct text *, const struct table *) = {
-        [TABLE_TEXT] = render_text, [TABLE_CSV] = render_csv, [TABLE_JSON] = render_json};
-    if (table->column_count)
-        renderers[format](out, table);
+    render(out, table, format, false);
 }
 
 void table_print(const struct table *table, enum table_format format)
 {
     struct text out = {0};
-    table_render(&out, table, format);
+    render(&out, table, format, true);
     for (size_t i = 0; i < table->note_count; i++) {
         if (format != TABLE_TEXT) {
             notice("%s", table->notes[i]);

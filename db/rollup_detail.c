@@ -1,0 +1,122 @@
+#include "db/rollup_detail.h"
+
+#include <math.h>
+
+#include "db/run.h"
+
+static const double NS_PER_SECOND = 1e9;
+
+int detail_summary(struct db *db, int64_t run_row, struct run_summary *run, struct error *err)
+{
+    sqlite3_stmt *row = db_query(db, err, "db/rollup.sql#run", "l", run_row);
+    int found = db_step(db, row, err);
+    if (found <= 0)
+        return found;
+    *run = (struct run_summary){.row = run_row,
+                                .core_weight = db_column_number(row, 0),
+                                .ranks = sqlite3_column_double(row, 1),
+                                .seconds = sqlite3_column_double(row, 2),
+                                .cpu_ns = db_column_number(row, 3),
+                                .peak_bytes = db_column_number(row, 4),
+                                .pruned = sqlite3_column_int(row, 5) & RUN_PRUNED};
+    sqlite3_reset(row);
+    return 1;
+}
+
+/* Where a row of detail goes. */
+struct target {
+    const struct run_summary *run;
+    struct sums *sums;
+    uint64_t key_base;
+};
+
+static void add_call(const struct target *to, sqlite3_stmt *row)
+{
+    wide *sum = sums_at(to->sums, to->key_base + (uint64_t)sqlite3_column_int64(row, 0));
+    double ns = sqlite3_column_double(row, 2);
+    double wait_ns = db_column_number(row, 3);
+    sum[CALL_CALLS] += sqlite3_column_int64(row, 1);
+    sum[CALL_NS] += wide_from(ns);
+    sum[CALL_CORE_NS] += wide_from(ns * to->run->core_weight);
+    sum[CALL_SENT] += sqlite3_column_int64(row, 4);
+    sum[CALL_MESSAGES] += sqlite3_column_int64(row, 5);
+    sum[CALL_BLOCK_BYTES] += sqlite3_column_int64(row, 6);
+    if (!isnan(wait_ns)) {
+        sum[CALL_KNOWN_NS] += wide_from(ns);
+        sum[CALL_WAIT_NS] += wide_from(wait_ns);
+    }
+}
+
+static void add_size(const struct target *to, sqlite3_stmt *row)
+{
+    uint64_t key = (uint64_t)sqlite3_column_int64(row, 0);
+    key = key << SIZE_BIN_BITS | (uint64_t)sqlite3_column_int64(row, 1);
+    key = key << SIZE_BIN_BITS | (uint64_t)sqlite3_column_int64(row, 2);
+    wide *sum = sums_at(to->sums, to->key_base + key);
+    double ns = sqlite3_column_double(row, 4);
+    double wait_ns = db_column_number(row, 5);
+    wide core_ns = wide_from(ns * to->run->core_weight);
+    sum[SIZE_MESSAGES] += sqlite3_column_int64(row, 3);
+    sum[SIZE_NS] += wide_from(ns);
+    sum[SIZE_CORE_NS] += core_ns;
+    if (!isnan(wait_ns)) {
+        sum[SIZE_KNOWN_CORE_NS] += core_ns;
+        sum[SIZE_WAIT_CORE_NS] += wide_from(wait_ns * to->run->core_weight);
+    }
+}
+
+static void add_reading(const struct target *to, uint64_t key, double value)
+{
+    if (isnan(value))
+        return;
+    wide *sum = sums_at(to->sums, to->key_base + key);
+    sum[COUNTER_RUNS]++;
+    sum[COUNTER_VALUE] += wide_from(value);
+    sum[COUNTER_RANKS] += wide_from(to->run->ranks);
+    sum[COUNTER_RANK_NS] += wide_from(to->run->ranks * to->run->seconds * NS_PER_SECOND);
+}
+
+static void add_counter(const struct target *to, sqlite3_stmt *row)
+{
+    add_reading(to, COUNTER_FIRST_EVENT + (uint64_t)sqlite3_column_int64(row, 0),
+                sqlite3_column_double(row, 1));
+}
+
+int detail_add(struct db *db, const struct run_summary *run, enum rollup_part part,
+               struct sums *sums, uint64_t key_base, struct error *err)
+{
+    static const struct {
+        const char *statement;
+        void (*add)(const struct target *, sqlite3_stmt *);
+    } parts[PART_COUNT] = {[PART_CALLS] = {"db/rollup.sql#calls", add_call},
+                           [PART_COUNTERS] = {"db/rollup.sql#counters", add_counter},
+                           [PART_SIZES] = {"db/rollup.sql#sizes", add_size}};
+    struct target target = {run, sums, key_base};
+    if (part == PART_COUNTERS) {
+        add_reading(&target, COUNTER_CPU_NS, run->cpu_ns);
+        add_reading(&target, COUNTER_PEAK_BYTES, run->peak_bytes);
+    }
+    sqlite3_stmt *rows = db_query(db, err, parts[part].statement, "l", run->row);
+    int found;
+    while ((found = db_step(db, rows, err)) > 0)
+        parts[part].add(&target, rows);
+    return found;
+}
+
+void means_pack(struct text *out, const struct sums *calls)
+{
+    for (size_t i = 0; i < calls->count; i++) {
+        const struct sum *call = &calls->entries[i];
+        if (!call->measures[CALL_MESSAGES])
+            continue;
+        varint_pack(out, call->key);
+        varint_pack(out, call->measures[CALL_MESSAGES]);
+        varint_pack(out, call->measures[CALL_BLOCK_BYTES]);
+    }
+}
+
+bool means_next(const unsigned char **at, const unsigned char *end, struct mean_size *mean)
+{
+    return varint_unpack(at, end, &mean->function) && varint_unpack(at, end, &mean->messages) &&
+           varint_unpack(at, end, &mean->bytes);
+}
