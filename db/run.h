@@ -17,9 +17,10 @@ enum run_flag {
     RUN_PROGRESS_THREAD = 4,
     RUN_OTHER_TOOL = 8,
     RUN_INCOMPLETE = 16,
-    RUN_ABORTED = 32, /* a rank called MPI_Abort */
-    RUN_EXITED = 64,  /* a rank exited without finalising */
-    RUN_PRUNED = 128  /* the database no longer has its calls and sizes */
+    RUN_ABORTED = 32,   /* a rank called MPI_Abort */
+    RUN_EXITED = 64,    /* a rank exited without finalising */
+    RUN_PRUNED = 128,   /* the database no longer has its calls and sizes */
+    RUN_AMBIGUOUS = 256 /* one node's record, which fits more than one run */
 };
 
 enum thread_level {
@@ -47,7 +48,7 @@ struct run_call {
 
 enum profile_kind { PROFILE_RANK_0, PROFILE_LEAST, PROFILE_AVERAGE, PROFILE_MOST, PROFILE_COUNT };
 
-/* One rank in full, without histograms. */
+/* One rank in full, without histograms. `rank` is -1 if the records have no such rank. */
 struct run_profile {
     int64_t rank;
     double seconds, mpi_seconds, mpi_fraction;
@@ -82,6 +83,7 @@ struct run {
     char *cluster, *job_id, *user, *project, *partition;
     char *executable, *script, *app;
     char *library, *library_version;
+    int64_t log; /* the place of its log in the archive, or 0 */
 
     double started; /* UTC epoch seconds */
     double seconds; /* from the first rank's start to the last one's end */
@@ -114,6 +116,9 @@ void run_free(struct run *run);
 
 /* Reads the run in this row of the table `run`, without its extras. */
 struct run *run_load(struct db *db, int64_t row, struct error *err);
+
+/* Puts the call with the most time first, and equal ones in the order of their names. */
+void run_sort_calls(struct run_call *calls, size_t count);
 
 /* "single" and so on; NULL if unknown. */
 const char *thread_level_name(enum thread_level level);

@@ -37,6 +37,9 @@ void store_rollback(struct store *store);
  * of db_query() binds as NULL. */
 int store_name(struct store *store, const char *text, int64_t *id, struct error *err);
 
-/* Adds the run, or replaces the one with the same id, and gives its row. The run becomes pending.
- * Its `core_hours` are stored as its own, before any scaling to its job. */
+/* Adds the run, or replaces the one with the same id, and gives its row. Its `core_hours` are
+ * stored as its own, before any scaling to its job. Of a pruned run, only `log` changes. */
 int store_run(struct store *store, const struct run *run, int64_t *row, struct error *err);
+
+/* Takes a run away with its detail, unless it is pruned or there is none. */
+int store_delete_run(struct store *store, const char *run_id, struct error *err);

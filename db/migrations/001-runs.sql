@@ -73,7 +73,8 @@ CREATE TABLE run (
     peak_bytes INTEGER,
     own_core_hours REAL,
     job_id TEXT,                          -- as the ranks saw it
-    run_id TEXT NOT NULL UNIQUE
+    run_id TEXT NOT NULL UNIQUE,
+    log INTEGER                           -- the place of its log in the archive
 );
 CREATE INDEX run_by_start ON run (started);
 CREATE INDEX run_by_job_id ON run (job_id) WHERE job_id IS NOT NULL;
@@ -110,10 +111,36 @@ CREATE TABLE run_counter (
     PRIMARY KEY (run, event)
 ) WITHOUT ROWID;
 
+-- The records that are loaded, by a hash of their id, so that none is loaded twice.
+CREATE TABLE run_part (
+    user INTEGER NOT NULL REFERENCES name,
+    part INTEGER NOT NULL,
+    sequence INTEGER NOT NULL,
+    run INTEGER NOT NULL REFERENCES run,
+    PRIMARY KEY (user, part)
+) WITHOUT ROWID;
+
+-- Where a late part looks for its run. A run that came whole in one record is not listed.
+CREATE TABLE run_launch (
+    user INTEGER NOT NULL REFERENCES name,
+    launch INTEGER NOT NULL,              -- a hash of what the parts of one run have in common
+    ended_us INTEGER NOT NULL,
+    run INTEGER NOT NULL REFERENCES run,
+    length_us INTEGER NOT NULL,
+    ambiguous INTEGER NOT NULL,
+    PRIMARY KEY (user, launch, ended_us, run)
+) WITHOUT ROWID;
+
+CREATE TABLE ingest_state (
+    archived_to INTEGER NOT NULL,         -- the database holds all logs before this place
+    newest_record REAL
+);
+INSERT INTO ingest_state VALUES (0, NULL);
+
 -- Why a job left no record, as its prolog noted it.
 CREATE TABLE job_note (
     job_id TEXT NOT NULL,
-    cluster INTEGER NOT NULL REFERENCES name,
+    cluster INTEGER NOT NULL,             -- a name, or 0 if it is not known
     user INTEGER NOT NULL REFERENCES name,
     written INTEGER NOT NULL,
     reason TEXT NOT NULL,                 -- opted_out or not_enrolled
@@ -145,7 +172,31 @@ SELECT run_id,
        mpi_fraction,
        (SELECT text FROM thread_level WHERE id = run.thread_required) AS thread_required,
        (SELECT text FROM thread_level WHERE id = run.thread_provided) AS thread_provided,
-       load_balance
+       load_balance,
+       communication_efficiency,
+       (SELECT text FROM name WHERE id = run.partition) AS partition,
+       coalesce((SELECT field FROM project_field WHERE project = run.project),
+                (SELECT field FROM executable WHERE id = run.executable)) AS field,
+       (SELECT path FROM executable WHERE id = run.executable) AS executable,
+       (SELECT nullif(script, '') FROM executable WHERE id = run.executable) AS script,
+       (SELECT name FROM library WHERE id = run.library) AS library,
+       (SELECT nullif(version, '') FROM library WHERE id = run.library) AS library_version,
+       cores, mpi_threads, omp_threads,
+       collective_ns / 1e9 AS collective_seconds,
+       p2p_ns / 1e9 AS p2p_seconds,
+       wait_ns / 1e9 AS wait_seconds,
+       local_bytes, remote_bytes,
+       cpu_ns / 1e9 AS cpu_seconds,
+       peak_bytes,
+       flags & 1 != 0 AS synthetic,
+       flags & 2 != 0 AS paused,
+       flags & 4 != 0 AS progress_thread,
+       flags & 8 != 0 AS other_tool,
+       flags & 16 != 0 AS lower_bounds,
+       flags & 32 != 0 AS aborted,
+       flags & 64 != 0 AS exited,
+       flags & 128 != 0 AS pruned,
+       flags & 256 != 0 AS ambiguous
 FROM run;
 
 CREATE VIEW calls AS
@@ -165,3 +216,9 @@ JOIN run ON run.id = run_size.run
 JOIN function ON function.id = run_size.function
 JOIN bin AS size ON size.id = run_size.bin
 JOIN bin AS comm ON comm.id = run_size.comm_bin;
+
+CREATE VIEW counters AS
+SELECT run_id, name.text AS event, value
+FROM run_counter
+JOIN run ON run.id = run_counter.run
+JOIN name ON name.id = run_counter.event;

@@ -1,0 +1,37 @@
+-- name: run
+SELECT run_id,
+       (SELECT text FROM name WHERE id = run.cluster),
+       job_id,
+       (SELECT text FROM name WHERE id = run.user),
+       (SELECT text FROM name WHERE id = run.project),
+       (SELECT text FROM name WHERE id = run.partition),
+       path, nullif(script, ''), app, library.name, nullif(library.version, ''), coalesce(log, 0),
+       started, seconds, ranks, ranks_recorded, nodes, cores, core_hours, complete, flags,
+       thread_required, thread_provided, mpi_threads, omp_threads,
+       mpi_ns / 1e9, collective_ns / 1e9, p2p_ns / 1e9, wait_ns / 1e9,
+       mpi_fraction, load_balance, communication_efficiency, serial_fraction,
+       local_bytes, remote_bytes, cpu_ns / 1e9, peak_bytes
+FROM run
+JOIN executable ON executable.id = run.executable
+LEFT JOIN library ON library.id = run.library
+WHERE run.id = ?1;
+
+-- name: calls
+SELECT function.name, function.id, calls, sent, received, messages, block_bytes,
+       ns / 1e9, wait_ns / 1e9
+FROM run_call
+JOIN function ON function.id = run_call.function
+WHERE run = ?1;
+
+-- name: sizes
+SELECT bin, comm_bin, messages, ns / 1e9, wait_ns / 1e9
+FROM run_size
+WHERE run = ?1 AND function = ?2
+ORDER BY bin, comm_bin;
+
+-- name: counters
+SELECT name.text, value
+FROM run_counter
+JOIN name ON name.id = run_counter.event
+WHERE run = ?1
+ORDER BY name.text;

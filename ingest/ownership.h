@@ -1,0 +1,16 @@
+/* Files and folders that the daemon's account can go on using, even if root made them with a
+ * command of its own: what root makes goes to the owner of the folder that holds it. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+
+/* Opens for reading and writing, and follows no link. Returns -1 with errno set. */
+int owned_open(const char *path, mode_t mode);
+
+/* Makes the folder and its parents, unless it exists. */
+int owned_folder(const char *path, mode_t mode, struct error *err);
+
+/* Waits until the folder's list of names is on disk. Returns -1 with errno set. */
+int folder_sync(const char *path);
