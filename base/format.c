@@ -87,6 +87,11 @@ struct formatted format_percent(double fraction)
     return print(fraction == 0 || fraction == 1 ? "%.0f%%" : "%.1f%%", 100 * fraction);
 }
 
+struct formatted format_ratio(double ratio)
+{
+    return isnan(ratio) ? unknown : print("%.2f", floor(100 * ratio + 1e-9) / 100);
+}
+
 struct formatted format_exact(double number)
 {
     return isnan(number) ? unknown : print("%.15g", number);
