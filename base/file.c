@@ -74,6 +74,12 @@ static bool convert_to_utf8(struct text *text, const char *encoding)
     return converted;
 }
 
+bool file_decode(struct text *text)
+{
+    const char *encoding = encoding_of(text);
+    return !encoding || convert_to_utf8(text, encoding);
+}
+
 static void tidy_line_ends(char *string)
 {
     const char *in = string + (string_starts_with(string, "\xef\xbb\xbf") ? 3 : 0);
@@ -90,9 +96,7 @@ char *file_read_text(const char *path, size_t limit, struct error *err)
 {
     struct text text = {0};
     int result = file_read(path, limit, &text, err);
-    const char *encoding = result == 0 ? encoding_of(&text) : NULL;
-    bool readable = !encoding || convert_to_utf8(&text, encoding);
-    if (result == 0 && (!readable || strlen(text_get(&text)) != text.length))
+    if (result == 0 && (!file_decode(&text) || strlen(text_get(&text)) != text.length))
         result = error_set(err, "%s is not a text file: save it as UTF-8", path);
     if (result < 0) {
         text_free(&text);

@@ -15,6 +15,10 @@ int file_read_fd(int fd, const char *name, size_t limit, struct text *out, struc
  * with CR or CRLF. Gives UTF-8 with LF, which the caller frees. A binary file is an error. */
 char *file_read_text(const char *path, size_t limit, struct error *err);
 
+/* Turns UTF-16 that starts with a byte-order mark, or Windows-1252, into UTF-8. If that fails, it
+ * gives false and keeps what came before the fault. */
+bool file_decode(struct text *text);
+
 /* Writes all of it, or returns -1 with errno set. */
 int file_write_all(int fd, const void *data, size_t length);
 

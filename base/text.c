@@ -152,3 +152,11 @@ size_t utf8_width(const char *string)
     }
     return width;
 }
+
+size_t string_count(const char *string, char c)
+{
+    size_t count = 0;
+    for (; *string; string++)
+        count += *string == c;
+    return count;
+}

@@ -29,6 +29,8 @@ void text_free(struct text *text);
 
 bool string_starts_with(const char *string, const char *prefix);
 bool string_ends_with(const char *string, const char *suffix);
+/* How often the character occurs. */
+size_t string_count(const char *string, char c);
 /* Cuts white space off both ends, in place. */
 char *string_trim(char *string);
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/memory.h"
 #include "base/text.h"
 
 char delimited_separator(const char *row)
@@ -56,4 +57,16 @@ char *delimited_next(char **rest, char separator)
     if (closing)
         unquote(field, closing);
     return string_trim(field);
+}
+
+size_t delimited_count(const char *row, char separator, bool raw)
+{
+    if (raw)
+        return string_count(row, separator) + 1;
+    char *copy = mem_strdup(row);
+    size_t count = 0;
+    for (char *rest = copy; rest; count++)
+        delimited_next(&rest, separator);
+    free(copy);
+    return count;
 }

@@ -14,3 +14,6 @@ bool delimited_is_open(const char *row, char separator);
 /* Takes the first field off `*rest`, which becomes NULL after the last. White space around a field
  * is dropped, and so are CSV's quotes. */
 char *delimited_next(char **rest, char separator);
+
+/* The number of fields. If `raw`, quotes mean nothing. */
+size_t delimited_count(const char *row, char separator, bool raw);

@@ -1,0 +1,32 @@
+/* Stores job records, so that each attempt of a job has one row however often it is reported.
+ *
+ * Two records are of one attempt if they have the same id, and nothing that both know tells them
+ * apart: the cluster, the time of submission, or one having ended before the other began. The
+ * record that saw more of the job gives the times and the state, and each fills the other's gaps.
+ */
+#pragma once
+
+#include "db/store.h"
+
+enum { JOB_UNKNOWN = -1 };
+
+/* Unknown is NULL or JOB_UNKNOWN. Times are UTC epoch seconds. The record owns none of its text. */
+struct job_record {
+    const char *job_id; /* as the job's ranks see it */
+    const char *cluster, *user, *project, *partition;
+    const char *name, *state;
+    const char *step_name; /* of its longest step */
+    const char *task;      /* an array task's other id, such as 5_0 */
+    const char *leader;    /* in a later component of a heterogeneous job, the first one's id */
+    int64_t submitted, started, ended, seconds, nodes, cores;
+    bool synthetic;
+};
+
+/* A record that knows nothing yet. */
+struct job_record job_record_blank(void);
+
+enum job_outcome { JOB_ADDED, JOB_UPDATED, JOB_UNCHANGED, JOB_OUTCOMES };
+
+/* Call it within the store's transaction, whose commit joins the job to its runs. */
+int jobs_store(struct store *store, const struct job_record *record, enum job_outcome *outcome,
+               struct error *err);

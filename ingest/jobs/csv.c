@@ -1,0 +1,91 @@
+/* The plain CSV for any scheduler. Its columns are named as in the view `jobs`. */
+#include "ingest/jobs/csv.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "ingest/jobs/tabular.h"
+
+/* csv_add_record() follows this order. */
+static const struct column_name vocabulary[] = {
+    {"job_id", FIELD_ID, false},           {"cluster", FIELD_CLUSTER, false},
+    {"user", FIELD_USER, false},           {"project", FIELD_PROJECT, false},
+    {"partition", FIELD_PARTITION, false}, {"name", FIELD_NAME, false},
+    {"state", FIELD_STATE, false},         {"step_name", FIELD_STEP_NAME, false},
+    {"task", FIELD_TASK, false},           {"leader", FIELD_LEADER, false},
+    {"comment", FIELD_COMMENT, false},     {"submitted", FIELD_SUBMITTED, false},
+    {"started", FIELD_STARTED, false},     {"ended", FIELD_ENDED, false},
+    {"seconds", FIELD_SECONDS, false},     {"nodes", FIELD_NODES, false},
+    {"cores", FIELD_CORES, false},         {0}};
+
+void csv_add_header(struct text *out)
+{
+    for (const struct column_name *column = vocabulary; column->name; column++)
+        text_printf(out, "%s%c", column->name, column[1].name ? ',' : '\n');
+}
+
+/* Unlike escape_csv(), it must not guard against spreadsheets, since that changes the text. */
+static void add_text(struct text *out, const char *text)
+{
+    if (!strpbrk(text, "\",")) {
+        text_add(out, text);
+        return;
+    }
+    text_add_char(out, '"');
+    for (; *text; text++)
+        text_repeat(out, (char[]){*text, '\0'}, *text == '"' ? 2 : 1);
+    text_add_char(out, '"');
+}
+
+/* With printf, this would be the largest part of writing a record. */
+static void add_number(struct text *out, int64_t number)
+{
+    char digits[sizeof "9223372036854775807"];
+    char *start = digits + sizeof digits;
+    do {
+        *--start = (char)('0' + number % 10);
+        number /= 10;
+    } while (number);
+    text_add_bytes(out, start, (size_t)(digits + sizeof digits - start));
+}
+
+void csv_add_record(struct text *out, const struct job_record *record)
+{
+    const char *texts[] = {record->job_id,
+                           record->cluster,
+                           record->user,
+                           record->project,
+                           record->partition,
+                           record->name,
+                           record->state,
+                           record->step_name,
+                           record->task,
+                           record->leader,
+                           record->synthetic ? "synthetic" : NULL};
+    const int64_t numbers[] = {record->submitted, record->started, record->ended,
+                               record->seconds,   record->nodes,   record->cores};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        if (texts[i])
+            add_text(out, texts[i]);
+        text_add_char(out, ',');
+    }
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        if (numbers[i] != JOB_UNKNOWN)
+            add_number(out, numbers[i]);
+        text_add_char(out, i + 1 < COUNT_OF(numbers) ? ',' : '\n');
+    }
+}
+
+static const struct dialect dialect = {vocabulary, "", NULL};
+
+static int fit(const char *head, const char *fields)
+{
+    return tabular_fit(&dialect, head, fields);
+}
+
+static int read_table(struct job_reader *reader, struct error *err)
+{
+    return tabular_read(&dialect, reader, err);
+}
+
+const struct job_format job_format_csv = {"plain CSV", fit, read_table};
