@@ -1,5 +1,6 @@
 /* The output of `sacct -P`. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 

@@ -1,0 +1,51 @@
+#include "ingest/jobs/source.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+
+enum { LONGEST_COMPLAINT = 300 };
+
+FILE *source_scratch_file(struct error *err)
+{
+    const char *folder = getenv("TMPDIR");
+    folder = folder && *folder ? folder : P_tmpdir;
+    char *path = mem_printf("%s/mpicensus.XXXXXX", folder);
+    int fd = mkstemp(path);
+    FILE *file = fd < 0 ? NULL : fdopen(fd, "w+");
+    if (!file)
+        error_errno(err, "cannot make a scratch file in %s", folder);
+    if (fd >= 0)
+        unlink(path);
+    free(path);
+    return file;
+}
+
+int source_load(const struct job_source *source, struct request *request, FILE *reply,
+                int64_t *slurm_error, struct error *err)
+{
+    if (fflush(reply) != 0 || ferror(reply) || lseek(fileno(reply), 0, SEEK_SET) < 0)
+        return error_errno(err, "cannot keep the reply of %s in a scratch file", source->name);
+    struct input input;
+    struct job_reader reader = {.input = &input};
+    int result = input_from_fd(&input, fileno(reply), source->name, err);
+    if (result == 0)
+        result = loader_read(request->loader, &reader, err);
+    input_close(&input);
+    request->records = reader.records;
+    request->bad_rows = reader.bad_rows;
+    if (slurm_error)
+        *slurm_error = reader.slurm_error;
+    return result;
+}
+
+char *source_complaint(FILE *file)
+{
+    char start[LONGEST_COMPLAINT + 1] = "";
+    fflush(file);
+    if (pread(fileno(file), start, LONGEST_COMPLAINT, 0) < 0)
+        return mem_strdup("");
+    const char *line = string_trim(start);
+    return mem_strndup(line, strcspn(line, "\r\n"));
+}

@@ -1,0 +1,151 @@
+/* Runs sacct for the jobs of a period.
+ *
+ * sacct escapes nothing, so a job's name could pass for further columns or rows. The delimiter is
+ * therefore a random word, made after every name in the reply was chosen. */
+#include <errno.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/format.h"
+#include "base/memory.h"
+#include "ingest/jobs/source.h"
+
+enum { POLL_MICROSECONDS = 5000, WORD_BYTES = 48 };
+
+/* JobName is last, so a line with no delimiter is the rest of a name. */
+static const char format[] = "--format=JobIDRaw,JobID,Cluster,User,UID,Account,Partition,Submit,"
+                             "Start,End,ElapsedRaw,State,NNodes,NCPUS,AllocTRES,JobName";
+
+struct sacct_run {
+    const struct config *config;
+    const char *program;
+    char delimiter[WORD_BYTES];
+    FILE *output, *complaints, *table;
+};
+
+static int start_sacct(const struct sacct_run *run, const struct request *request, pid_t *pid,
+                       struct error *err)
+{
+    char from[WORD_BYTES], to[WORD_BYTES];
+    snprintf(from, sizeof from, "uts%lld", (long long)request->from);
+    snprintf(to, sizeof to, "uts%lld", (long long)request->to);
+    const char *clusters = config_text(run->config, "jobs.clusters");
+    const char *optional[4] = {0};
+    size_t count = 0;
+    if (!config_bool(run->config, "jobs.steps"))
+        optional[count++] = "--allocations";
+    if (clusters) {
+        optional[count++] = "--clusters";
+        optional[count] = clusters;
+    }
+    const char *words[] = {run->program,  "--allusers",  "--duplicates", "--parsable2",
+                           "--noconvert", "--delimiter", run->delimiter, format,
+                           "--starttime", from,          "--endtime",    to,
+                           optional[0],   optional[1],   optional[2],    NULL};
+
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_adddup2(&files, fileno(run->output), STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&files, fileno(run->complaints), STDERR_FILENO);
+    setenv("SLURM_TIME_FORMAT", "%s", 1);
+    errno = posix_spawnp(pid, run->program, &files, NULL, (char *const *)words, environ);
+    int result = errno ? error_errno(err, "cannot run %s", run->program) : 0;
+    posix_spawn_file_actions_destroy(&files);
+    return result < 0 ? error_set(err, "%s; set jobs.sacct, or jobs.url for slurmrestd", err->text)
+                      : 0;
+}
+
+static int await_sacct(const struct sacct_run *run, pid_t pid, struct error *err)
+{
+    double timeout = config_number(run->config, "jobs.timeout");
+    double deadline = clock_elapsed() + timeout;
+    int status = 0;
+    while (waitpid(pid, &status, WNOHANG) == 0) {
+        if (timeout > 0 && clock_elapsed() > deadline) {
+            kill(pid, SIGKILL);
+            waitpid(pid, &status, 0);
+            return error_set(err,
+                             "%s took more than %s; raise jobs.timeout, or shorten jobs.window",
+                             run->program, format_seconds(timeout).text);
+        }
+        usleep(POLL_MICROSECONDS);
+    }
+    char *complaint = source_complaint(run->complaints);
+    int result = 0;
+    if (WIFSIGNALED(status))
+        result = error_set(err, "%s was ended by signal %d", run->program, WTERMSIG(status));
+    else if (WEXITSTATUS(status))
+        result = error_set(err, "%s exited with %d%s%s", run->program, WEXITSTATUS(status),
+                           *complaint ? ": " : "", complaint);
+    else if (strstr(complaint,
+                    "error:")) /* it exits with 0 after some failures, as of the period */
+        result = error_set(err, "%s", complaint);
+    free(complaint);
+    return result;
+}
+
+static void write_fields(const char *line, const char *delimiter, FILE *table)
+{
+    size_t length = strlen(delimiter);
+    for (; *line && *line != '\n'; line++) {
+        if (*line == *delimiter && strncmp(line, delimiter, length) == 0) {
+            fputc_unlocked('\x1f', table);
+            line += length - 1;
+        } else {
+            fputc_unlocked((unsigned char)*line < ' ' ? ' ' : *line, table);
+        }
+    }
+}
+
+/* Gives each job one line, with the unit separator between its fields. A wrapper around sacct that
+ * ignores the delimiter has its output taken as it is. */
+static FILE *make_table(const struct sacct_run *run)
+{
+    char *line = NULL;
+    size_t size = 0;
+    bool has_rows = false;
+    rewind(run->output);
+    while (getline(&line, &size, run->output) >= 0) {
+        bool starts_row = strstr(line, run->delimiter) != NULL;
+        if (has_rows)
+            fputc(starts_row ? '\n' : ' ', run->table);
+        has_rows |= starts_row;
+        if (has_rows)
+            write_fields(line, run->delimiter, run->table);
+    }
+    free(line);
+    return has_rows ? run->table : run->output;
+}
+
+static int run_sacct(struct sacct_run *run, struct job_source *source, struct request *request,
+                     struct error *err)
+{
+    unsigned long long random;
+    if (getrandom(&random, sizeof random, 0) != sizeof random)
+        return error_errno(err, "cannot get random bytes");
+    snprintf(run->delimiter, sizeof run->delimiter, "<%llx>", random);
+    pid_t pid;
+    if (start_sacct(run, request, &pid, err) < 0)
+        return -1;
+    request->may_pass = await_sacct(run, pid, err) < 0;
+    return request->may_pass ? -1 : source_load(source, request, make_table(run), NULL, err);
+}
+
+int sacct_fetch(struct job_source *source, struct request *request, struct error *err)
+{
+    struct sacct_run run = {.config = source->config,
+                            .program = config_text(source->config, "jobs.sacct")};
+    FILE **files[] = {&run.output, &run.complaints, &run.table};
+    size_t opened = 0;
+    while (opened < COUNT_OF(files) && (*files[opened] = source_scratch_file(err)))
+        opened++;
+    int result = opened < COUNT_OF(files) ? -1 : run_sacct(&run, source, request, err);
+    while (opened)
+        fclose(*files[--opened]);
+    return result;
+}

@@ -1,0 +1,136 @@
+#include "ingest/jobs/sync.h"
+
+#include <math.h>
+#include <time.h>
+
+#include "base/clock.h"
+#include "base/format.h"
+#include "base/memory.h"
+#include "ingest/jobs/source.h"
+
+/* Slurm has no paging, so the length of a period follows the size of the last reply. */
+enum { SHORT_PERIOD = 3600, FEW_RECORDS = 1000, MANY_RECORDS = 4000 };
+/* The last period reaches a little into the future, in case Slurm's clock is ahead. */
+enum { CLOCK_MARGIN = 60, LONGEST_WAIT = 300, NANOSECONDS = 1000 * 1000 * 1000 };
+
+struct sync {
+    const struct config *config;
+    struct job_source source;
+    struct job_loader *loader;
+    char *key; /* in the table job_sync */
+    int64_t now, bad_rows;
+};
+
+static void pause_for(double seconds)
+{
+    struct timespec span = {(time_t)seconds, (long)(fmod(seconds, 1) * NANOSECONDS)};
+    nanosleep(&span, NULL);
+}
+
+static int fetch_patiently(struct sync *sync, struct request *request, struct error *err)
+{
+    double wait = config_number(sync->config, "jobs.retry_wait");
+    for (int64_t retries = config_integer(sync->config, "jobs.retries");; retries--) {
+        request->may_pass = false;
+        if (sync->source.fetch(&sync->source, request, err) == 0)
+            return 0;
+        if (!request->may_pass || retries <= 0)
+            return -1;
+        notice("%s; trying again in %s", err->text, format_seconds(wait).text);
+        pause_for(wait);
+        wait = fmin(2 * wait, LONGEST_WAIT);
+    }
+}
+
+static int find_start(const struct sync *sync, int64_t *from, struct error *err)
+{
+    struct db *db = sync->loader->store->db;
+    int64_t last = sync->now;
+    int found = db_integer(db, db_query(db, err, "ingest/jobs/sync.sql#synced_to", "s", sync->key),
+                           &last, err);
+    double back = config_number(sync->config, found ? "jobs.overlap" : "jobs.backfill");
+    *from = (int64_t)fmax(1, fmin((double)last, (double)sync->now) - back);
+    return found < 0 ? -1 : 0;
+}
+
+static int64_t next_length(const struct sync *sync, int64_t length, int64_t records)
+{
+    double wanted = (double)length * (records < FEW_RECORDS ? 2 : records > MANY_RECORDS ? 0.5 : 1);
+    double longest = fmax(1, config_number(sync->config, "jobs.window"));
+    return (int64_t)fmin(fmax(wanted, SHORT_PERIOD), longest);
+}
+
+static int fetch_periods(struct sync *sync, int64_t from, struct error *err)
+{
+    struct db *db = sync->loader->store->db;
+    int64_t length = next_length(sync, 0, 0);
+    for (bool is_last = false; !is_last;) {
+        is_last = from + length >= sync->now;
+        int64_t to = is_last ? sync->now : from + length;
+        struct request request = {
+            .from = from, .to = to + (is_last ? CLOCK_MARGIN : 0), .loader = sync->loader};
+        if (fetch_patiently(sync, &request, err) < 0)
+            return -1;
+        sqlite3_stmt *advance = db_query(db, err, "ingest/jobs/sync.sql#advance", "slll", sync->key,
+                                         from, to, sync->now);
+        if (db_finish(db, advance, err) < 0)
+            return -1;
+        sync->bad_rows += request.bad_rows;
+        length = next_length(sync, length, request.records);
+        from = to;
+    }
+    return 0;
+}
+
+/* For `mpicensus status`. `failure` is NULL after a success. */
+static int note_outcome(const struct sync *sync, const char *failure, struct error *err)
+{
+    struct db *db = sync->loader->store->db;
+    return db_finish(
+        db, db_query(db, err, "ingest/jobs/sync.sql#finish", "sls", sync->key, sync->now, failure),
+        err);
+}
+
+static void report(const struct sync *sync, int64_t from)
+{
+    char *summary = loader_summary(sync->loader);
+    printf("%s", sync->key);
+    if (sync->source.api_version)
+        printf(" (v0.0.%d)", sync->source.api_version);
+    printf(" since %s: %s\n", format_time(from).text, summary);
+    free(summary);
+}
+
+static int run_sync(struct sync *sync, int64_t from, struct error *err)
+{
+    if (from > sync->now)
+        return error_usage(err, "--from: %s is in the future", format_time(from).text);
+    if (from == JOB_UNKNOWN && find_start(sync, &from, err) < 0)
+        return -1;
+    if (fetch_periods(sync, from, err) < 0) {
+        struct error ignored;
+        if (!sync->loader->failed)
+            note_outcome(sync, err->text, &ignored);
+        return -1;
+    }
+    report(sync, from);
+    return note_outcome(sync, NULL, err) < 0 ? -1 : sync->bad_rows > 0;
+}
+
+int jobs_sync(const struct config *config, int64_t from, struct error *err)
+{
+    const char *url = config_text(config, "jobs.url");
+    const char *clusters = config_text(config, "jobs.clusters");
+    struct sync sync = {.config = config,
+                        .source = {config, url ? url : "sacct", url ? rest_fetch : sacct_fetch, 0},
+                        .loader = loader_open(config, err),
+                        .now = (int64_t)clock_now()};
+    if (!sync.loader)
+        return -1;
+    sync.key = clusters ? mem_printf("%s for %s", sync.source.name, clusters)
+                        : mem_strdup(sync.source.name);
+    int result = run_sync(&sync, from, err);
+    free(sync.key);
+    loader_close(sync.loader);
+    return result;
+}
