@@ -84,6 +84,8 @@ static int commit_batch(struct job_loader *loader, struct error *err)
     loader->batch->count = 0;
     loader->batch->text_used = 0;
     if (loader->failed) {
+        if (loader->archive)
+            archive_abandon(loader->archive);
         store_rollback(store);
         return -1;
     }

@@ -34,7 +34,7 @@ static const struct {
 } lasting_errors[] = {{1007, 1007, check_token},
                       {2002, 2002, "the token's user needs Slurm's operator level to see all jobs"},
                       {6000, 6999, check_token},
-                      {7008, 7008, "shorten jobs.window"},
+                      {7007, 7007, "shorten jobs.window"},
                       {9000, 9999, "check jobs.clusters and jobs.api_version"}};
 
 static int refuse_status(const struct job_source *source, struct request *request, int status,
