@@ -162,3 +162,17 @@ int file_make_folders(const char *path, mode_t mode, struct error *err)
     free(part);
     return result;
 }
+
+char *file_folder_of(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? mem_strndup(path, slash == path ? 1 : (size_t)(slash - path)) : mem_strdup(".");
+}
+
+char *file_absolute(const char *path)
+{
+    char *here = path[0] == '/' ? NULL : getcwd(NULL, 0);
+    char *absolute = here ? mem_printf("%s/%s", here, path) : mem_strdup(path);
+    free(here);
+    return absolute;
+}

@@ -28,3 +28,9 @@ int file_write(const char *path, const void *data, size_t length, mode_t mode, s
 
 /* Makes a folder and its parents, unless they exist. */
 int file_make_folders(const char *path, mode_t mode, struct error *err);
+
+/* The folder that holds `path`. The caller frees it. */
+char *file_folder_of(const char *path);
+
+/* The path from the root, whether or not it exists. The caller frees it. */
+char *file_absolute(const char *path);

@@ -1,0 +1,20 @@
+/* Runs another program to its end, within a time limit. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "base/text.h"
+
+struct process {
+    const char *const *words;    /* the program, looked up in PATH, and its arguments; then NULL */
+    const char *const *settings; /* NAME=VALUE for its environment; then NULL. May be NULL. */
+    const struct stat *as_owner; /* root runs it as this file's user and group. May be NULL. */
+    double timeout_seconds;
+};
+
+/* Appends what the program printed on both streams to `output`, which may be NULL. Unless it exits
+ * with 0, that is a failure whose text ends with the first thing that the program said. */
+int process_run(const struct process *process, struct text *output, struct error *err);
+
+/* Whether PATH has such a program, or the name is the path of one. */
+bool process_exists(const char *program);
