@@ -24,21 +24,21 @@ static double number_at(const struct table *table, size_t row, const char *colum
     return number > 0 ? number : 0;
 }
 
-static const char *library_at(const struct table *cells, size_t row)
+static const char *library_at(const struct table *table, size_t row)
 {
-    const char *library = table_text(cells, row, "library");
+    const char *library = table_text(table, row, "library");
     return library ? library : "unknown";
 }
 
-static const char *version_at(const struct table *cells, size_t row)
+static const char *version_at(const struct table *table, size_t row)
 {
-    const char *version = table_text(cells, row, "version");
+    const char *version = table_text(table, row, "version");
     return version ? version : "";
 }
 
-static const struct function *function_at(const struct table *cells, size_t row)
+static const struct function *function_at(const struct table *table, size_t row)
 {
-    const char *name = table_text(cells, row, "function");
+    const char *name = table_text(table, row, "function");
     return name ? function_find(name) : NULL;
 }
 
@@ -162,6 +162,19 @@ static int add_features(struct session *session, struct profile *profile, struct
     return result;
 }
 
+static int add_libraries(struct session *session, struct profile *profile, struct error *err)
+{
+    struct table table = {0};
+    struct query_options options = {.view = "libraries"};
+    int result = query_run(session, "features", &options, &table, err);
+    for (size_t row = 0; result == 0 && row < table_rows(&table); row++)
+        *MEM_APPEND(profile->libraries, profile->library_count) = (struct profile_library){
+            mem_strdup(library_at(&table, row)), mem_strdup(version_at(&table, row)),
+            integer_at(&table, row, "runs"), number_at(&table, row, "core_hours")};
+    table_free(&table);
+    return result;
+}
+
 static int add_period(struct db *db, struct profile *profile, struct error *err)
 {
     sqlite3_stmt *period = db_statement(db, "reports/tune/profile.sql#period", err);
@@ -181,7 +194,8 @@ int profile_make(struct session *session, double share, int64_t eager_limit,
     profile->synthetic = session_facts(session).synthetic;
     profile->share = share;
     profile->eager_limit = eager_limit;
-    if (add_period(session_db(session), profile, err) < 0 || add_cells(session, profile, err) < 0)
+    if (add_period(session_db(session), profile, err) < 0 || add_cells(session, profile, err) < 0 ||
+        add_libraries(session, profile, err) < 0)
         return -1;
     return add_features(session, profile, err);
 }

@@ -36,6 +36,12 @@ struct profile_size {
     double messages;
 };
 
+struct profile_library {
+    char *name, *version;
+    int64_t runs;
+    double core_hours;
+};
+
 struct profile_feature {
     char *name;
     int64_t runs;
@@ -47,6 +53,8 @@ struct profile {
     int64_t from, to; /* the first run's start and the last one's end, in UTC epoch seconds */
     int64_t runs;
     double core_hours;
+    struct profile_library *libraries;
+    size_t library_count;
     double share;
     struct ranking transfer;     /* time in the operation itself: waiting is known and left out */
     struct ranking upper_bounds; /* waiting is unknown, so it is included */

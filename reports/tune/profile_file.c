@@ -33,6 +33,15 @@ static const struct member size_members[] = {
 };
 static const struct shape size_shape = {sizeof(struct profile_size), size_members, size_fault};
 
+static const struct member library_members[] = {
+    {MEMBER(TEXT, profile_library, name)},
+    {MEMBER(TEXT, profile_library, version)},
+    {MEMBER(INTEGER, profile_library, runs)},
+    {MEMBER(NUMBER, profile_library, core_hours)},
+    {0},
+};
+static const struct shape library_shape = {sizeof(struct profile_library), library_members, NULL};
+
 static const struct member feature_members[] = {
     {MEMBER(TEXT, profile_feature, name)},
     {MEMBER(INTEGER, profile_feature, runs)},
@@ -53,6 +62,7 @@ static const struct member profile_members[] = {
     {MEMBER(INTEGER, profile, to)},
     {MEMBER(INTEGER, profile, runs)},
     {MEMBER(NUMBER, profile, core_hours)},
+    {MEMBER(LIST, profile, libraries), COUNTED_BY(profile, library_count), .shape = &library_shape},
     {MEMBER(NUMBER, profile, share)},
     {MEMBER(OBJECT, profile, transfer), .shape = &ranking_shape},
     {MEMBER(OBJECT, profile, upper_bounds), .shape = &ranking_shape},

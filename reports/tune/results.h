@@ -77,6 +77,7 @@ struct results {
 int results_read(const char *path, struct results *results, struct error *err);
 int results_write(const char *path, const struct results *results, struct error *err);
 void results_free(struct results *results);
+void trial_free(struct trial *trial);
 
 /* Fits alpha and beta, both 0 or more, so that the relative errors are least. Needs two sizes. */
 struct line line_fit(const struct pingpong *points, size_t count);

@@ -183,3 +183,8 @@ void results_free(struct results *results)
 {
     document_free(&results_shape, results);
 }
+
+void trial_free(struct trial *trial)
+{
+    document_free(&trial_shape, trial);
+}

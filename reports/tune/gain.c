@@ -1,0 +1,93 @@
+#include "reports/tune/gain.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+/* Several times what MPICH spends in its selection trees. */
+static const double SELECTION_SECONDS = 100e-9;
+
+static int by_value(const void *left, const void *right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+/* The largest k for which fewer than k heads in `count` tosses have a chance of at most `risk`. The
+ * k-th smallest of `count` values is then a lower bound for their true median. */
+static size_t safe_order(size_t count, double risk)
+{
+    double tosses = (double)count, chance = 0;
+    size_t k = 0;
+    for (; k < count / 2; k++) {
+        double heads = (double)k;
+        chance += exp(lgamma(tosses + 1) - lgamma(heads + 1) - lgamma(tosses - heads + 1) -
+                      tosses * M_LN2);
+        if (chance > risk)
+            break;
+    }
+    return k;
+}
+
+struct estimate estimate_median(const double *values, size_t count, double risk)
+{
+    double *sorted = mem_alloc(count, sizeof *sorted);
+    memcpy(sorted, values, count * sizeof *sorted);
+    qsort(sorted, count, sizeof *sorted, by_value);
+    size_t order = safe_order(count, risk);
+    struct estimate estimate = {.median = (sorted[(count - 1) / 2] + sorted[count / 2]) / 2,
+                                .low = order ? sorted[order - 1] : -INFINITY,
+                                .high = order ? sorted[count - order] : INFINITY};
+    free(sorted);
+    return estimate;
+}
+
+double median_of(const double *values, size_t count)
+{
+    return estimate_median(values, count, 0).median;
+}
+
+struct estimate gain_at(const struct point *point, size_t contender, double risk)
+{
+    size_t count = point->timings[0].round_count;
+    double *gains = mem_alloc(count, sizeof *gains);
+    for (size_t i = 0; i < count; i++)
+        gains[i] = 1 - point->timings[contender].seconds[i] / point->timings[0].seconds[i];
+    struct estimate gain = estimate_median(gains, count, risk);
+    free(gains);
+    return gain;
+}
+
+struct estimate gain_over(const struct trial *trial, size_t contender, double risk)
+{
+    struct estimate all = {0, INFINITY, -INFINITY};
+    for (size_t i = 0; i < trial->point_count; i++) {
+        struct estimate gain = gain_at(&trial->points[i], contender, risk);
+        all.median += gain.median / (double)trial->point_count;
+        all.low = fmin(all.low, gain.low);
+        all.high = fmax(all.high, gain.high);
+    }
+    return all;
+}
+
+double gain_risk_each(const struct results *results)
+{
+    size_t comparisons = 0;
+    for (size_t i = 0; i < results->cell_count; i++)
+        for (size_t j = 0; j < results->cells[i].trial_count; j++)
+            comparisons += results->cells[i].trials[j].points[0].timing_count - 1;
+    return GAIN_RISK / (double)(comparisons ? comparisons : 1);
+}
+
+bool gain_is_real(const struct trial *trial, size_t contender, double risk, double least)
+{
+    for (size_t i = 0; i < trial->point_count; i++) {
+        const struct point *point = &trial->points[i];
+        double low = gain_at(point, contender, risk).low;
+        double seconds = median_of(point->timings[0].seconds, point->timings[0].round_count);
+        if (low < least || low * seconds < SELECTION_SECONDS)
+            return false;
+    }
+    return true;
+}
