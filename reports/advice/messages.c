@@ -1,0 +1,187 @@
+/* Point-to-point habits that take much of a run.
+ *
+ * The time of a nonblocking message falls in a wait, which has no size. So a rule about sizes holds
+ * only if its messages make up most of the traffic, and then all point-to-point time is at stake.
+ */
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/bins.h"
+#include "reports/advice/judges.h"
+
+/* Starting a message costs about as much as moving this many bytes. */
+static const double latency_bytes = 4096;
+static const double most = 0.5;
+
+struct traffic {
+    double messages, bytes;
+};
+
+static double weight_of(struct traffic traffic)
+{
+    return traffic.messages * latency_bytes + traffic.bytes;
+}
+
+static double p2p_share(const struct subject *subject)
+{
+    return run_share(subject->run, subject->run->p2p_seconds);
+}
+
+static struct traffic all_sends(const struct subject *subject)
+{
+    struct traffic all = {0};
+    for (size_t i = 0, count = subject_calls(subject); i < count; i++) {
+        const struct run_call *call = &subject->run->calls[i];
+        if (function_sends(call->function)) {
+            all.messages += (double)call->messages;
+            all.bytes += (double)call->block_bytes;
+        }
+    }
+    return all;
+}
+
+/* A limit seldom falls between two bins. But the call's total is exact, and what the other bins
+ * can hold of it bounds the mean size in each. */
+static void add_sizes_within(const struct subject *subject, const struct run_call *call,
+                             double least, double largest, struct traffic *found)
+{
+    size_t count = subject_sizes(subject, call);
+    double above_lows = (double)call->block_bytes;
+    double below_highs = -(double)call->block_bytes;
+    for (size_t i = 0; i < count; i++) {
+        above_lows -= (double)call->sizes[i].messages * (double)bin_low(call->sizes[i].bin);
+        below_highs += (double)call->sizes[i].messages * (double)bin_high(call->sizes[i].bin);
+    }
+    for (size_t i = 0; i < count; i++) {
+        double messages = (double)call->sizes[i].messages;
+        double low = (double)bin_low(call->sizes[i].bin);
+        double high = (double)bin_high(call->sizes[i].bin);
+        double least_mean = fmax(low, high - fmax(below_highs, 0) / messages);
+        double largest_mean = fmin(high, low + fmax(above_lows, 0) / messages);
+        if (least_mean >= least && largest_mean <= largest) {
+            found->messages += messages;
+            found->bytes += messages * least_mean;
+        }
+    }
+}
+
+bool judge_small_sends(const struct subject *subject, struct finding *finding)
+{
+    const struct run *run = subject->run;
+    const struct advice_limits *limits = subject->limits;
+    double rank_seconds = (double)run->ranks * run->seconds;
+    finding->share = p2p_share(subject);
+    if (!(finding->share > limits->min_share))
+        return false;
+    struct traffic all = all_sends(subject);
+    if (all.messages <= limits->small_send_rate * rank_seconds)
+        return false;
+    struct traffic small = {0};
+    for (size_t i = 0; i < run->call_count; i++)
+        if (function_sends(run->calls[i].function))
+            add_sizes_within(subject, &run->calls[i], 0, limits->small_send_bytes, &small);
+    finding_cite(finding, format_count, small.messages / rank_seconds);
+    finding_cite(finding, format_bytes, limits->small_send_bytes);
+    finding_cite(finding, format_percent, finding->share);
+    return small.messages > limits->small_send_rate * rank_seconds &&
+           weight_of(small) > most * weight_of(all);
+}
+
+/* A limit is of use only to the byte. */
+static struct formatted format_whole_bytes(double bytes)
+{
+    struct formatted result = format_count(bytes);
+    size_t length = strlen(result.text);
+    snprintf(result.text + length, sizeof result.text - length, " B");
+    return result;
+}
+
+bool judge_eager(const struct subject *subject, struct finding *finding)
+{
+    const struct run *run = subject->run;
+    double limit = subject->limits->eager_limit;
+    double largest = limit * subject->limits->eager_factor;
+    finding->share = p2p_share(subject);
+    if (!(limit > 0 && finding->share > subject->limits->min_share))
+        return false;
+    struct traffic all = all_sends(subject);
+    double rank_seconds = (double)run->ranks * run->seconds;
+    /* With rare messages, the time is spent waiting for something other than the handshake. */
+    if (all.messages * subject->limits->jitter < subject->limits->min_share * rank_seconds)
+        return false;
+    struct traffic above = {0};
+    for (size_t i = 0; i < run->call_count; i++) {
+        const struct run_call *call = &run->calls[i];
+        if (function_sends(call->function) && strcmp(call->function->family, "MPI_Ssend") != 0)
+            add_sizes_within(subject, call, limit + 1, largest, &above);
+    }
+    finding_cite(finding, format_percent, above.messages / all.messages);
+    finding_cite(finding, format_whole_bytes, limit);
+    finding_cite(finding, format_percent, finding->share);
+    finding_cite(finding, format_whole_bytes, largest);
+    return weight_of(above) > most * weight_of(all);
+}
+
+bool judge_blocking(const struct subject *subject, struct finding *finding)
+{
+    const struct run *run = subject->run;
+    if (!(p2p_share(subject) > subject->limits->blocking_share))
+        return false;
+    double calls = 0;
+    double seconds = 0;
+    for (size_t i = 0, count = subject_calls(subject); i < count; i++) {
+        const struct run_call *call = &run->calls[i];
+        if (call->function->mode == MODE_BLOCKING &&
+            (function_sends(call->function) || call->function->role == ROLE_RECEIVE)) {
+            calls += (double)call->calls;
+            seconds += call->seconds;
+        }
+    }
+    finding->share = run_share(run, seconds);
+    finding_cite(finding, format_percent, finding->share);
+    finding_cite(finding, format_count, ceil(calls / (double)run->ranks));
+    return finding->share > subject->limits->blocking_share;
+}
+
+bool judge_off_node(const struct subject *subject, struct finding *finding)
+{
+    const struct run *run = subject->run;
+    double ranks_per_node = (double)run->ranks / (double)run->nodes;
+    /* With one rank on a node, no placement keeps a message there. */
+    if (run->local_bytes < 0 || run->remote_bytes <= 0 || ranks_per_node < 2)
+        return false;
+    double bytes = (double)run->local_bytes + (double)run->remote_bytes;
+    double leaving = (double)run->remote_bytes / bytes;
+    finding->share = p2p_share(subject);
+    finding_cite(finding, format_percent, leaving);
+    finding_cite(finding, format_bytes, bytes);
+    finding_cite(finding, format_number, ranks_per_node);
+    finding_cite(finding, format_percent, finding->share);
+    return leaving > subject->limits->off_node_share && finding->share > subject->limits->min_share;
+}
+
+bool judge_polling(const struct subject *subject, struct finding *finding)
+{
+    const struct run *run = subject->run;
+    if (!(p2p_share(subject) > subject->limits->min_share))
+        return false;
+    double messages = all_sends(subject).messages;
+    double polls = 0;
+    double seconds = 0;
+    for (size_t i = 0; i < run->call_count; i++) {
+        const struct run_call *call = &run->calls[i];
+        if (call->function->role == ROLE_POLL) {
+            polls += (double)call->calls;
+            seconds += call->seconds;
+        } else if (call->function->class != CLASS_P2P && call->function->mode != MODE_BLOCKING) {
+            messages += (double)call->messages; /* tests complete these too */
+        }
+    }
+    double polls_per_message = polls / fmax(messages, 1);
+    finding->share = run_share(run, seconds);
+    finding_cite(finding, format_count, polls_per_message);
+    finding_cite(finding, format_percent, finding->share);
+    return polls_per_message > subject->limits->polls_per_message &&
+           finding->share > subject->limits->min_share;
+}

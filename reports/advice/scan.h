@@ -1,0 +1,30 @@
+/* Goes through the stored runs that can give advice, each with its user's history as it stood when
+ * the run began. A run's calls and sizes are read only if a rule asks for them. */
+#pragma once
+
+#include "db/db.h"
+#include "reports/advice/advice.h"
+
+/* All of it lasts for one visit. Of the run's text, only these are there: the job id, the user, the
+ * partition, the script and the application. */
+struct scanned {
+    struct subject subject;
+    int64_t row, user_row;
+    size_t app_number; /* the same for runs of one application; it counts from 0 */
+};
+
+struct scan_request {
+    const struct advice_limits *limits;
+    int64_t from, to; /* on the start, half-open */
+    int64_t user_row; /* 0 for all */
+    void (*visit)(void *context, const struct scanned *scanned);
+    void *context;
+};
+
+/* Visits the runs in the order of their starts. */
+int advice_scan(struct db *db, const struct scan_request *request, struct error *err);
+
+/* Judges `run`, which is the one in this row of the table `run`, as a scan would. */
+int advice_judge_stored(struct db *db, int64_t row, const struct run *run,
+                        const struct advice_limits *limits, struct advice *advice,
+                        struct error *err);

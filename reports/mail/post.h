@@ -1,0 +1,25 @@
+/* Where messages go: to files, to one address for a trial, or to their users. */
+#pragma once
+
+#include "reports/mail/history.h"
+#include "reports/mail/smtp.h"
+
+struct post {
+    const char *folder;      /* or NULL, to send */
+    struct smtp *smtp;       /* NULL with a folder */
+    struct history *history; /* NULL unless the users really get their mail */
+    struct mailbox from, reply_to;
+    struct mailbox staff, redirect; /* with no address if there is none */
+    char *outage;                   /* why the server takes no mail, once that is known */
+};
+
+/* `folder` and `redirect` may be NULL. Close it even if this fails. */
+int post_open(struct post *post, const struct config *config, const char *folder,
+              const char *redirect, struct error *err);
+void post_close(struct post *post);
+
+/* Sets the letter's state. Fails only if a file or the history cannot be written. */
+int post_letter(struct post *post, struct letter *letter, struct error *err);
+
+/* Does nothing if there is nobody to get it. */
+int post_digest(struct post *post, const struct wording *wording, struct error *err);

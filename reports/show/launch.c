@@ -1,0 +1,132 @@
+#include "reports/show/launch.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <libgen.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/install.h"
+#include "base/memory.h"
+#include "base/text.h"
+
+enum { EXIT_NOT_STARTED = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
+
+static const char collector_name[] = "libmpicensus.so";
+static const int passed_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+
+char *launch_make_spool(struct error *err)
+{
+    const char *places[] = {".", getenv("TMPDIR"), "/tmp"};
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        if (!places[i] || !places[i][0])
+            continue;
+        char *name = mem_printf("%s/.mpicensus-XXXXXX", places[i]);
+        char *spool = mkdtemp(name) ? realpath(name, NULL) : NULL;
+        free(name);
+        if (spool)
+            return spool;
+    }
+    error_errno(err, "cannot make a folder for the records, here or in /tmp");
+    return NULL;
+}
+
+void launch_remove_spool(const char *spool)
+{
+    DIR *folder = opendir(spool);
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        unlinkat(dirfd(folder), entry->d_name, 0);
+    closedir(folder);
+    rmdir(spool);
+}
+
+bool launch_has_records(const char *spool)
+{
+    DIR *folder = opendir(spool);
+    bool found = false;
+    for (const struct dirent *entry; folder && !found && (entry = readdir(folder));)
+        found = entry->d_name[0] != '.' && string_ends_with(entry->d_name, ".mpicensus");
+    if (folder)
+        closedir(folder);
+    return found;
+}
+
+/* The user's own libraries stay in front. A collector that the site preloads gives way to ours. */
+static void set_preload(const char *collector)
+{
+    struct text list = {0};
+    char *theirs = mem_strdup(getenv("LD_PRELOAD"));
+    char *rest = theirs;
+    for (const char *library; (library = strsep(&rest, " :"));)
+        if (library[0] && !string_ends_with(library, collector_name))
+            text_printf(&list, "%s:", library);
+    text_add(&list, collector);
+    setenv("LD_PRELOAD", text_get(&list), 1);
+    text_free(&list);
+    free(theirs);
+}
+
+static void set_environment(char *collector, const char *spool)
+{
+    /* LD_PRELOAD cannot hold a space, but the search path can. */
+    if (strchr(collector, ' ')) {
+        const char *theirs = getenv("LD_LIBRARY_PATH");
+        bool any = theirs && theirs[0];
+        char *path = mem_printf("%s%s%s", dirname(collector), any ? ":" : "", any ? theirs : "");
+        setenv("LD_LIBRARY_PATH", path, 1);
+        free(path);
+        set_preload(collector_name);
+    } else {
+        set_preload(collector);
+    }
+    setenv("AP_SPOOL", spool, 1);
+    unsetenv("AP_DISABLE");
+    unsetenv("AP_OUTPUT_SYS");
+}
+
+/* The terminal sends its signals to the child as well, so only those from a process go on. */
+static int wait_passing_signals(pid_t child, const sigset_t *signals)
+{
+    int status = 0;
+    while (waitpid(child, &status, WNOHANG) == 0) {
+        siginfo_t info;
+        int signal = sigwaitinfo(signals, &info);
+        if (signal > 0 && signal != SIGCHLD && info.si_code != SI_KERNEL)
+            kill(child, signal);
+    }
+    return WIFSIGNALED(status) ? EXIT_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+int launch_collecting(char *const *command, const char *spool, struct error *err)
+{
+    char *collector = install_collector(err);
+    if (!collector)
+        return -1;
+    sigset_t signals;
+    sigset_t before;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGCHLD);
+    for (size_t i = 0; i < COUNT_OF(passed_signals); i++)
+        sigaddset(&signals, passed_signals[i]);
+    signal(SIGCHLD, SIG_DFL);
+    sigprocmask(SIG_BLOCK, &signals, &before);
+
+    pid_t child = fork();
+    if (child == 0) {
+        sigprocmask(SIG_SETMASK, &before, NULL);
+        set_environment(collector, spool);
+        execvp(command[0], command);
+        int cause = errno;
+        notice("cannot run %s: %s", command[0], strerror(cause));
+        _exit(cause == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_STARTED);
+    }
+    int result = child < 0 ? error_errno(err, "cannot run %s", command[0])
+                           : wait_passing_signals(child, &signals);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    free(collector);
+    return result;
+}

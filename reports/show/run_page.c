@@ -1,0 +1,259 @@
+/* The pages: a run with its plots, and two runs side by side. */
+#include <math.h>
+
+#include "base/format.h"
+#include "base/memory.h"
+#include "reports/page.h"
+#include "reports/show/summary.h"
+
+enum { PLOTTED_FUNCTIONS = 10, PLOTTED_HISTOGRAMS = 6, RANK_FUNCTIONS = 12 };
+
+static json_t *take_string(char *string)
+{
+    json_t *value = template_string(string);
+    free(string);
+    return value;
+}
+
+static json_t *take_plot(struct plot *plot)
+{
+    json_t *value = plot->mark_count ? page_plot(plot) : json_null();
+    plot_free(plot);
+    return value;
+}
+
+static json_t *take_table(struct table *table, size_t most_rows)
+{
+    json_t *value = table_rows(table) ? page_table(table, most_rows) : json_null();
+    table_free(table);
+    return value;
+}
+
+/* Every part has a series, drawn or not, so that it has one colour in all plots. */
+static void add_parts(struct plot *plot, const char *label, const double values[TIME_PARTS])
+{
+    for (enum time_part part = 0; part < TIME_PARTS; part++) {
+        plot_series(plot, time_part_names[part]);
+        if (values[part] > 0)
+            plot_bar(plot, label, values[part]);
+    }
+}
+
+static json_t *split_plot(const struct run *run)
+{
+    struct plot plot = {.kind = PLOT_STACKED,
+                        .title = "The run's time, and the functions with the most",
+                        .x = {"Share of the run", UNIT_FRACTION, .most = 1}};
+    double shares[TIME_PARTS];
+    summary_split_run(run, shares);
+    add_parts(&plot, "Whole run", shares);
+    for (size_t i = 0, plotted = 0; i < run->call_count && plotted < PLOTTED_FUNCTIONS; i++) {
+        static const double visible = 0.001;
+        const struct run_call *call = &run->calls[i];
+        if (!summary_is_in_run(call) || run_share(run, call->seconds) < visible)
+            continue;
+        double parts[TIME_PARTS] = {0};
+        summary_split_call(call, parts);
+        for (enum time_part part = 0; part < TIME_PARTS; part++)
+            parts[part] = run_share(run, parts[part]);
+        add_parts(&plot, call->function->name, parts);
+        plotted++;
+    }
+    return take_plot(&plot);
+}
+
+static json_t *histogram_plot(const struct histogram *histogram)
+{
+    struct plot plot = {.kind = PLOT_BARS,
+                        .title = histogram->name,
+                        .x = {"Messages", UNIT_COUNT},
+                        .compact = true};
+    plot_series(&plot, "Messages");
+    for (unsigned bin = 0; bin < BIN_COUNT; bin++)
+        if (histogram->messages[bin] > 0)
+            plot_bar(&plot, format_size_bin(bin_low(bin)).text, histogram->messages[bin])->note =
+                mem_printf("%s in these calls", format_seconds(histogram->seconds[bin]).text);
+    return take_plot(&plot);
+}
+
+static json_t *histogram_values(const struct run *run)
+{
+    struct histogram *histograms;
+    size_t count = summary_histograms(run, &histograms);
+    json_t *values = json_array();
+    for (size_t i = 0; i < count && i < PLOTTED_HISTOGRAMS; i++)
+        json_array_append_new(values, json_pack("{ss so}", "name", histograms[i].name, "plot",
+                                                histogram_plot(&histograms[i])));
+    free(histograms);
+    return values;
+}
+
+static json_t *spread_plot(const struct run *run)
+{
+    struct plot plot = {.kind = PLOT_LINES,
+                        .title = "The spread over ranks",
+                        .x = {"Ranks, from the least MPI to the most", UNIT_FRACTION, .most = 1},
+                        .y = {"Share of time in MPI", UNIT_FRACTION, .most = 1},
+                        .compact = true};
+    plot_series(&plot, "In MPI");
+    for (size_t i = 0; run->extras && i < SPREAD_POINTS; i++)
+        plot_point(&plot, (double)i / (SPREAD_POINTS - 1), run->extras->spread[i]);
+    return take_plot(&plot);
+}
+
+static void add_timeline(struct plot *plot, const char *name, const struct run *run)
+{
+    const struct run_extras *extras = run->extras;
+    if (!extras || !extras->timeline_steps)
+        return;
+    plot_series(plot, name);
+    for (size_t i = 0; i < extras->timeline_steps; i++)
+        plot_point(plot, (double)i * extras->step_seconds, extras->timeline[i]);
+    size_t last = extras->timeline_steps - 1;
+    plot_point(plot, fmax(run->seconds, (double)last * extras->step_seconds),
+               extras->timeline[last]);
+}
+
+static struct plot new_timeline(bool compact)
+{
+    return (struct plot){.kind = PLOT_STEPS,
+                         .title = "The timeline",
+                         .x = {"Time since the start", UNIT_SECONDS},
+                         .y = {"Share of time in MPI", UNIT_FRACTION, .most = 1},
+                         .compact = compact};
+}
+
+static json_t *finding_values(const struct advice *advice)
+{
+    json_t *values = json_array();
+    for (const struct finding *at = advice->findings; at < advice->findings + advice->count; at++)
+        json_array_append_new(values, json_pack("{ss so so so}", "title", at->rule->title, "stake",
+                                                take_string(summary_stake(at)), "evidence",
+                                                take_string(finding_evidence(at)), "step",
+                                                take_string(finding_step(at))));
+    return values;
+}
+
+static void add_fact(json_t *facts, const char *name, const char *text)
+{
+    if (text && text[0])
+        json_array_append_new(facts, json_pack("{so so}", "name", template_string(name), "text",
+                                               template_string(text)));
+}
+
+static json_t *fact_values(const struct run *run)
+{
+    struct table table = {0};
+    summary_facts(&table, run);
+    json_t *facts = json_array();
+    for (size_t row = 0; row < table_rows(&table); row++)
+        add_fact(facts, table_text(&table, row, "name"), table_text(&table, row, "text"));
+    table_free(&table);
+    add_fact(facts, "Executable", run->executable);
+    add_fact(facts, "Script", run->script);
+    add_fact(facts, "Cluster", run->cluster);
+    add_fact(facts, "Partition", run->partition);
+    add_fact(facts, "Project", run->project);
+    for (size_t i = 0; run->extras && i < run->extras->setting_count; i++)
+        add_fact(facts, run->extras->settings[i].name, run->extras->settings[i].value);
+    return facts;
+}
+
+static json_t *rank_tables(const struct run *run)
+{
+    json_t *tables = json_array();
+    for (enum profile_kind kind = 0; kind < PROFILE_COUNT; kind++) {
+        struct table table = {0};
+        summary_rank_functions(&table, run, kind);
+        json_t *value = take_table(&table, RANK_FUNCTIONS);
+        if (!json_is_null(value))
+            json_array_append_new(tables, json_pack("{so}", "table", value));
+    }
+    return tables;
+}
+
+static json_t *heading_values(const struct run *run)
+{
+    return json_pack("{so so so so}", "app", template_string(run->app), "size",
+                     take_string(summary_size(run)), "origin", take_string(summary_origin(run)),
+                     "warning", take_string(summary_warning(run)));
+}
+
+static void add_headline(json_t *values, const struct run *run)
+{
+    double waiting = isnan(run->wait_seconds) ? NAN : run_share(run, run->wait_seconds);
+    json_object_set_new(values, "mpi_fraction", template_number(run->mpi_fraction));
+    json_object_set_new(values, "waiting", template_number(waiting));
+    json_object_set_new(values, "balance", template_string(format_ratio(run->load_balance).text));
+    json_object_set_new(values, "efficiency",
+                        template_string(format_ratio(run->communication_efficiency).text));
+}
+
+static int take_page(struct text *out, char *title, const char *body, json_t *values,
+                     struct error *err)
+{
+    int result = page_render(out, title, body, NULL, values, err);
+    json_decref(values);
+    free(title);
+    return result;
+}
+
+int show_page(struct text *out, const struct shown *shown, struct error *err)
+{
+    const struct run *run = shown->run;
+    struct table table = {0};
+    struct plot timeline = new_timeline(true);
+    add_timeline(&timeline, "In MPI", run);
+    json_t *values = heading_values(run);
+    add_headline(values, run);
+    json_object_set_new(values, "withheld", template_string(shown->withheld));
+    json_object_set_new(values, "findings", finding_values(&shown->advice));
+    json_object_set_new(values, "split", split_plot(run));
+    summary_functions(&table, run, SIZE_MAX);
+    json_object_set_new(values, "functions", take_table(&table, SIZE_MAX));
+    json_object_set_new(values, "histograms", histogram_values(run));
+    json_object_set_new(values, "spread", spread_plot(run));
+    json_object_set_new(values, "timeline", take_plot(&timeline));
+    summary_ranks(&table, run);
+    json_object_set_new(values, "ranks", take_table(&table, SIZE_MAX));
+    json_object_set_new(values, "rank_tables", rank_tables(run));
+    json_object_set_new(values, "facts", fact_values(run));
+    return take_page(out, mem_printf("%s: run %s", run->app, run->id), "reports/show/run.html",
+                     values, err);
+}
+
+static json_t *compared_split_plot(const struct run *run, const struct run *against)
+{
+    struct plot plot = {.kind = PLOT_STACKED,
+                        .title = "The time of the two runs",
+                        .x = {"Time of the average rank", UNIT_SECONDS}};
+    const struct run *runs[] = {run, against};
+    for (size_t side = 0; side < COUNT_OF(runs); side++) {
+        double parts[TIME_PARTS];
+        summary_split_run(runs[side], parts);
+        for (enum time_part part = 0; part < TIME_PARTS; part++)
+            parts[part] *= runs[side]->seconds;
+        add_parts(&plot, side ? "B" : "A", parts);
+    }
+    return take_plot(&plot);
+}
+
+int show_page_comparison(struct text *out, const struct shown *shown, const struct shown *against,
+                         struct error *err)
+{
+    struct table table = {0};
+    struct plot timeline = new_timeline(false);
+    add_timeline(&timeline, "A", shown->run);
+    add_timeline(&timeline, "B", against->run);
+    json_t *values = json_pack(
+        "{so so so so}", "a", heading_values(shown->run), "b", heading_values(against->run),
+        "split", compared_split_plot(shown->run, against->run), "timeline", take_plot(&timeline));
+    compare_measures(&table, shown->run, against->run);
+    json_object_set_new(values, "measures", take_table(&table, SIZE_MAX));
+    compare_functions(&table, shown->run, against->run, SIZE_MAX);
+    json_object_set_new(values, "functions", take_table(&table, SIZE_MAX));
+    compare_findings(&table, shown, against);
+    json_object_set_new(values, "findings", take_table(&table, SIZE_MAX));
+    return take_page(out, mem_printf("Run %s against %s", shown->run->id, against->run->id),
+                     "reports/show/comparison.html", values, err);
+}

@@ -1,0 +1,33 @@
+/* One run for its owner to read, or two side by side: on a terminal, or as a page. */
+#pragma once
+
+#include "base/text.h"
+#include "db/run.h"
+#include "reports/advice/advice.h"
+
+/* A run with the advice that it gives. */
+struct shown {
+    struct run *run;
+    struct advice advice;
+    const char *withheld; /* why it gives none, or NULL */
+};
+
+struct show_style {
+    bool everything; /* every function, size and finding, and not what fits on a screen */
+    bool bold;       /* the terminal takes escape codes */
+};
+
+/* Each appends to `out`. */
+void show_terminal(struct text *out, const struct shown *shown, struct show_style style);
+void show_terminal_comparison(struct text *out, const struct shown *shown,
+                              const struct shown *against, struct show_style style);
+
+int show_page(struct text *out, const struct shown *shown, struct error *err);
+int show_page_comparison(struct text *out, const struct shown *shown, const struct shown *against,
+                         struct error *err);
+
+/* A line for each run; past a screenful, only for the latest. */
+void show_list(struct text *out, struct run *const *runs, size_t count, struct show_style style);
+
+/* The index of the run with the most rank-seconds. */
+size_t show_largest(struct run *const *runs, size_t count);

@@ -1,0 +1,55 @@
+/* What the terminal view and the page both say about a run, worked out once. Text here may be a
+ * user's, and is not yet escaped. Tables start empty, and the caller frees them. */
+#pragma once
+
+#include "base/bins.h"
+#include "queries/table.h"
+#include "reports/show/show.h"
+
+/* Waiting can be told from transfer only in some collectives; the rest of MPI is unsplit. */
+enum time_part { TIME_COMPUTE, TIME_TRANSFER, TIME_WAITING, TIME_UNSPLIT, TIME_PARTS };
+
+extern const char *const time_part_names[TIME_PARTS];
+
+/* Adds the call's time to the parts, in seconds. */
+void summary_split_call(const struct run_call *call, double seconds[TIME_PARTS]);
+/* Shares of the run, which add up to 1. */
+void summary_split_run(const struct run *run, double shares[TIME_PARTS]);
+
+/* Initialising and finalising lie outside the run's time. */
+bool summary_is_in_run(const struct run_call *call);
+
+/* "4 ranks on 1 node for 12.3 s, 0.0137 core-hours". The caller frees it, and the next two. */
+char *summary_size(const struct run *run);
+/* The run's id, job, user, start and library. */
+char *summary_origin(const struct run *run);
+/* What a reader must know before trusting the numbers, or NULL. */
+char *summary_warning(const struct run *run);
+
+/* The caller frees it. */
+char *summary_stake(const struct finding *finding);
+
+void summary_functions(struct table *table, const struct run *run, size_t most_rows);
+/* Rank 0, and the ranks with the least, average and most MPI time. No rows without the extras. */
+void summary_ranks(struct table *table, const struct run *run);
+/* The functions of one of those ranks, which the first column's name describes. No rows if an
+ * earlier kind is the same rank. */
+void summary_rank_functions(struct table *table, const struct run *run, enum profile_kind kind);
+/* The columns "name" and "text": balance, threads, traffic and counters. */
+void summary_facts(struct table *table, const struct run *run);
+
+struct histogram {
+    const char *name;
+    double messages[BIN_COUNT], seconds[BIN_COUNT];
+};
+
+/* All point-to-point sends in one, then each other function that moved data, the most time first.
+ * Returns how many; the caller frees the array. */
+size_t summary_histograms(const struct run *run, struct histogram **histograms);
+
+/* Two runs' measures and functions, as text, and what changed from `against` to `run`. */
+void compare_measures(struct table *table, const struct run *run, const struct run *against);
+void compare_functions(struct table *table, const struct run *run, const struct run *against,
+                       size_t most_rows);
+/* No rows if neither has a finding. */
+void compare_findings(struct table *table, const struct shown *shown, const struct shown *against);

@@ -1,0 +1,315 @@
+/* The views for a terminal of 80 columns. */
+#include <math.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/escape.h"
+#include "base/format.h"
+#include "base/memory.h"
+#include "base/wrap.h"
+#include "reports/show/summary.h"
+
+enum { WIDTH = 80, GUTTER = 10 };
+/* What fits on one screen. */
+enum { SCREEN_FUNCTIONS = 5, SCREEN_SIZES = 4, SCREEN_FINDINGS = 2, SCREEN_RUNS = 10 };
+/* The columns of a histogram, two of which stand abreast. */
+enum { PANE = WIDTH / 2, LABEL_WIDTH = 17, BAR_WIDTH = 12, SHARE_WIDTH = 6 };
+
+static const char *const shades[TIME_PARTS] = {"█", "▓", "░", "▒"};
+
+struct screen {
+    struct text *out;
+    struct show_style style;
+};
+
+static size_t room(const struct screen *screen, size_t on_one_screen)
+{
+    return screen->style.everything ? SIZE_MAX : on_one_screen;
+}
+
+static void embolden(const struct screen *screen, size_t start, size_t length)
+{
+    if (!screen->style.bold)
+        return;
+    char *rest = mem_strdup(text_get(screen->out) + start);
+    screen->out->length = start;
+    text_printf(screen->out, "\033[1m%.*s\033[0m%s", (int)length, rest, rest + length);
+    free(rest);
+}
+
+/* Appends a label and prose beside it, wrapped to `indent`. The prose may be a user's. */
+static void add_prose(const struct screen *screen, const char *label, int indent, const char *prose)
+{
+    struct text safe = {0};
+    escape_terminal(&safe, prose);
+    char *margin = mem_printf("%*s", indent, "");
+    size_t start = screen->out->length;
+    text_printf(screen->out, "%-*s", indent, label);
+    wrap_text(screen->out, text_get(&safe), margin, WIDTH);
+    if (label[0])
+        embolden(screen, start, strlen(label));
+    free(margin);
+    text_free(&safe);
+}
+
+/* The same, and frees the prose, which may be NULL. */
+static void take_prose(const struct screen *screen, const char *label, int indent, char *prose)
+{
+    if (prose)
+        add_prose(screen, label, indent, prose);
+    free(prose);
+}
+
+static void take_table(const struct screen *screen, struct table *table)
+{
+    if (table_rows(table)) {
+        text_add_char(screen->out, '\n');
+        size_t start = screen->out->length;
+        table_render(screen->out, table, TABLE_TEXT);
+        embolden(screen, start, strcspn(text_get(screen->out) + start, "\n"));
+    }
+    table_free(table);
+}
+
+static void add_heading(const struct screen *screen, const char *label, const struct run *run)
+{
+    int indent = label[0] ? (int)strlen(label) + 2 : 0;
+    char *size = summary_size(run);
+    take_prose(screen, label, indent, mem_printf("%s: %s", run->app, size));
+    take_prose(screen, "", indent, summary_origin(run));
+    take_prose(screen, "", indent, summary_warning(run));
+    free(size);
+}
+
+static void add_time_bar(const struct screen *screen, const char *label, const struct run *run)
+{
+    if (isnan(run->mpi_fraction)) {
+        add_prose(screen, label, GUTTER, "none was measured");
+        return;
+    }
+    double shares[TIME_PARTS];
+    summary_split_run(run, shares);
+    struct text bar = {0};
+    struct text legend = {0};
+    double reached = 0;
+    for (enum time_part part = 0; part < TIME_PARTS; part++) {
+        long start = lround(reached * (WIDTH - GUTTER));
+        reached = fmin(reached + shares[part], 1);
+        text_repeat(&bar, shades[part], lround(reached * (WIDTH - GUTTER)) - start);
+        if (shares[part] > 0)
+            text_printf(&legend, "  %s %s %s", shades[part], time_part_names[part],
+                        format_percent(shares[part]).text);
+    }
+    add_prose(screen, label, GUTTER, text_get(&bar));
+    /* Under the bar where it fits, and else as far left as it must. */
+    const char *words = text_get(&legend) + strspn(text_get(&legend), " ");
+    text_repeat(screen->out, " ", MIN(GUTTER, WIDTH - (long)utf8_width(words)));
+    text_printf(screen->out, "%s\n", words);
+    text_free(&bar);
+    text_free(&legend);
+}
+
+static void pad_to(struct text *line, size_t column)
+{
+    text_repeat(line, " ", (long)column - (long)utf8_width(text_get(line)));
+}
+
+static void add_bar(struct text *line, double share)
+{
+    static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
+    long length = MAX(lround(share * BAR_WIDTH * COUNT_OF(eighths)), 1);
+    text_repeat(line, "█", length / (long)COUNT_OF(eighths));
+    text_add(line, eighths[length % (long)COUNT_OF(eighths)]);
+}
+
+/* One row of a histogram: the bins from `first` to `last`. */
+static void add_size_row(struct text *line, size_t left, unsigned first, unsigned last,
+                         double share)
+{
+    pad_to(line, left);
+    if (first == last)
+        text_add(line, format_size_bin(bin_low(first)).text);
+    else
+        text_printf(line, "%s-%s", format_bytes((double)bin_low(first)).text,
+                    format_bytes((double)bin_high(last)).text);
+    pad_to(line, left + LABEL_WIDTH);
+    text_printf(line, "%*s ", SHARE_WIDTH, format_percent(share).text);
+    add_bar(line, share);
+}
+
+/* Draws into `lines` from the column `left`. Neighbouring bins share a row if there are too many.
+ */
+static void draw_histogram(struct text *lines, size_t left, const struct histogram *histogram,
+                           size_t most_rows)
+{
+    unsigned bins[BIN_COUNT];
+    size_t count = 0;
+    double total = 0;
+    for (unsigned bin = 0; bin < BIN_COUNT; bin++) {
+        total += histogram->messages[bin];
+        if (histogram->messages[bin] > 0)
+            bins[count++] = bin;
+    }
+    pad_to(&lines[0], left);
+    text_printf(&lines[0], "Sizes of %s", histogram->name);
+    size_t rows = MIN(count, most_rows);
+    for (size_t row = 0; row < rows; row++) {
+        unsigned first = bins[row * count / rows];
+        unsigned last = bins[(row + 1) * count / rows - 1];
+        double messages = 0;
+        for (unsigned bin = first; bin <= last; bin++)
+            messages += histogram->messages[bin];
+        add_size_row(&lines[row + 1], left, first, last, messages / total);
+    }
+}
+
+static void add_histograms(const struct screen *screen, const struct run *run)
+{
+    struct histogram *histograms;
+    size_t count = summary_histograms(run, &histograms);
+    for (size_t i = 0; i < count && i < room(screen, 2); i += 2) {
+        struct text lines[BIN_COUNT + 1] = {0};
+        for (size_t side = 0; side < 2 && i + side < count; side++)
+            draw_histogram(lines, side * PANE, &histograms[i + side], room(screen, SCREEN_SIZES));
+        text_add_char(screen->out, '\n');
+        size_t start = screen->out->length;
+        for (size_t line = 0; line < COUNT_OF(lines) && lines[line].length; line++) {
+            text_printf(screen->out, "%s\n", text_get(&lines[line]));
+            text_free(&lines[line]);
+        }
+        embolden(screen, start, strcspn(text_get(screen->out) + start, "\n"));
+    }
+    free(histograms);
+}
+
+static void add_facts(const struct screen *screen, const struct run *run)
+{
+    struct table facts = {0};
+    summary_facts(&facts, run);
+    text_add_char(screen->out, '\n');
+    for (size_t row = 0; row < table_rows(&facts); row++)
+        add_prose(screen, table_text(&facts, row, "name"), GUTTER, table_text(&facts, row, "text"));
+    for (size_t i = 0; screen->style.everything && run->extras && i < run->extras->setting_count;
+         i++) {
+        const struct run_setting *setting = &run->extras->settings[i];
+        take_prose(screen, i ? "" : "Settings", GUTTER,
+                   mem_printf("%s=%s", setting->name, setting->value));
+    }
+    table_free(&facts);
+}
+
+static void add_finding(const struct screen *screen, const struct finding *finding, size_t index)
+{
+    char *stake = summary_stake(finding);
+    take_prose(screen, index ? "" : "Advice", GUTTER,
+               mem_printf("%zu. %s: %s", index + 1, finding->rule->title, stake));
+    free(stake);
+    if (index >= room(screen, SCREEN_FINDINGS))
+        return;
+    enum { BELOW_NUMBER = GUTTER + 3 };
+    char *step = finding_step(finding);
+    take_prose(screen, "", BELOW_NUMBER, finding_evidence(finding));
+    take_prose(screen, "", BELOW_NUMBER, mem_printf("Next step: %s", step));
+    free(step);
+}
+
+static void add_advice(const struct screen *screen, const struct shown *shown)
+{
+    text_add_char(screen->out, '\n');
+    if (shown->withheld)
+        take_prose(screen, "Advice", GUTTER, mem_printf("None, because %s.", shown->withheld));
+    else if (!shown->advice.count)
+        add_prose(screen, "Advice", GUTTER, "None: nothing in this run stands out.");
+    for (size_t i = 0; i < shown->advice.count; i++)
+        add_finding(screen, &shown->advice.findings[i], i);
+    if (shown->advice.count > room(screen, SCREEN_FINDINGS))
+        add_prose(screen, "", GUTTER, "Findings may cover the same time. --all explains each.");
+}
+
+static void add_ranks(const struct screen *screen, const struct run *run)
+{
+    struct table table = {0};
+    summary_ranks(&table, run);
+    take_table(screen, &table);
+    for (enum profile_kind kind = 0; screen->style.everything && kind < PROFILE_COUNT; kind++) {
+        summary_rank_functions(&table, run, kind);
+        take_table(screen, &table);
+    }
+}
+
+void show_terminal(struct text *out, const struct shown *shown, struct show_style style)
+{
+    const struct screen screen = {out, style};
+    struct table functions_table = {0};
+    add_heading(&screen, "", shown->run);
+    text_add_char(out, '\n');
+    add_time_bar(&screen, "Time", shown->run);
+    summary_functions(&functions_table, shown->run, room(&screen, SCREEN_FUNCTIONS));
+    take_table(&screen, &functions_table);
+    add_histograms(&screen, shown->run);
+    add_ranks(&screen, shown->run);
+    add_facts(&screen, shown->run);
+    add_advice(&screen, shown);
+}
+
+void show_terminal_comparison(struct text *out, const struct shown *shown,
+                              const struct shown *against, struct show_style style)
+{
+    const struct screen screen = {out, style};
+    struct table table = {0};
+    add_heading(&screen, "A", shown->run);
+    add_heading(&screen, "B", against->run);
+    text_add_char(out, '\n');
+    add_time_bar(&screen, "Time in A", shown->run);
+    add_time_bar(&screen, "Time in B", against->run);
+    compare_measures(&table, shown->run, against->run);
+    take_table(&screen, &table);
+    compare_functions(&table, shown->run, against->run, room(&screen, SCREEN_FUNCTIONS));
+    take_table(&screen, &table);
+    compare_findings(&table, shown, against);
+    take_table(&screen, &table);
+}
+
+static double rank_seconds(const struct run *run)
+{
+    return (double)run->ranks * run->seconds;
+}
+
+size_t show_largest(struct run *const *runs, size_t count)
+{
+    size_t largest = 0;
+    for (size_t i = 1; i < count; i++)
+        if (rank_seconds(runs[i]) > rank_seconds(runs[largest]))
+            largest = i;
+    return largest;
+}
+
+static void add_listed_run(struct table *table, const struct run *run)
+{
+    table_add_text(table, run->id);
+    table_add_real(table, run->started);
+    table_add_integer(table, run->ranks);
+    table_add_real(table, run->seconds);
+    table_add_real(table, run->mpi_fraction);
+    char *app = mem_printf("%s%s", run->app, run->complete ? "" : " (partial)");
+    table_add_text(table, app);
+    free(app);
+}
+
+void show_list(struct text *out, struct run *const *runs, size_t count, struct show_style style)
+{
+    const struct screen screen = {out, style};
+    struct table table = {0};
+    table_add_column(&table, "Run", UNIT_PLAIN);
+    table_add_column(&table, "started", UNIT_TIME);
+    table_add_column(&table, "ranks", UNIT_COUNT);
+    table_add_column(&table, "time", UNIT_SECONDS);
+    table_add_column(&table, "in MPI", UNIT_FRACTION);
+    table_add_column(&table, "application", UNIT_PLAIN);
+    size_t listed = MIN(count, room(&screen, SCREEN_RUNS));
+    for (size_t i = count - listed; i < count; i++)
+        add_listed_run(&table, runs[i]);
+    text_printf(out, "There are %s runs%s.\n", format_count((double)count).text,
+                listed < count ? ", and these are the latest" : "");
+    take_table(&screen, &table);
+}
