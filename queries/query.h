@@ -51,5 +51,9 @@ struct query_options {
 int query_run(struct session *session, const char *name, const struct query_options *options,
               struct table *table, struct error *err);
 
+/* Fails as query_run() would for a wrong name or wrong options, but needs no database. */
+int query_check(const struct config *config, const char *name, const struct query_options *options,
+                struct error *err);
+
 /* Fills an empty table with the columns `query` and `answers`, the site's own queries included. */
 int query_list(const struct config *config, struct table *table, struct error *err);

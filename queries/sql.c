@@ -107,8 +107,8 @@ enum column_unit sql_unit_of(const char *column)
         {UNIT_FRACTION, {"share", "fraction", "cdf", "coverage", "efficiency", "load_balance"}},
         {UNIT_NUMBER, {"core_hours", "ratio", "total", "per_rank", "per_rank_second"}},
         {UNIT_COUNT,
-         {"jobs", "runs", "users", "projects", "apps", "calls", "messages", "ranks", "nodes",
-          "comm_low", "comm_high"}},
+         {"jobs", "runs", "users", "projects", "apps", "calls", "messages", "ranks", "nodes", "low",
+          "high"}},
         {UNIT_BYTES, {"bytes", "bytes_sent", "bytes_received"}},
         {UNIT_SECONDS, {"seconds"}},
         {UNIT_TIME, {"submitted", "started", "ended"}}};

@@ -32,6 +32,34 @@ void table_add_text(struct table *table, const char *text)
     add_cell(table, (struct cell){.type = text ? CELL_TEXT : CELL_NULL, .text = mem_strdup(text)});
 }
 
+static void drop_column(struct table *table, size_t column)
+{
+    size_t kept = 0;
+    for (size_t at = 0; at < table->cell_count; at++) {
+        if (at % table->column_count != column)
+            table->cells[kept++] = table->cells[at];
+        else if (table->cells[at].type == CELL_TEXT)
+            free(table->cells[at].text);
+    }
+    table->cell_count = kept;
+    table->column_count--;
+    memmove(&table->columns[column], &table->columns[column + 1],
+            (table->column_count - column) * sizeof *table->columns);
+}
+
+void table_rename_column(struct table *table, const char *name, const char *new_name)
+{
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (strcmp(table->columns[i].name, name) != 0)
+            continue;
+        free(table->columns[i].name);
+        table->columns[i].name = mem_strdup(new_name);
+        if (!new_name)
+            drop_column(table, i);
+        return;
+    }
+}
+
 void table_truncate(struct table *table, size_t rows)
 {
     if (rows >= table_rows(table))

@@ -48,6 +48,9 @@ void table_add_integer(struct table *table, int64_t value);
 void table_add_real(struct table *table, double value);
 void table_add_text(struct table *table, const char *text);
 
+/* Does nothing if there is no such column. With NULL for its new name, the column goes. */
+void table_rename_column(struct table *table, const char *name, const char *new_name);
+
 /* Keeps the first rows only. */
 void table_truncate(struct table *table, size_t rows);
 

@@ -1,0 +1,154 @@
+#include <string.h>
+
+#include "base/file.h"
+#include "base/parse.h"
+#include "cli/filters.h"
+#include "queries/query.h"
+#include "reports/plot/plot.h"
+
+/* The rows of a distribution, unless --points says otherwise. */
+enum { TABLE_POINTS = 20, PLOT_POINTS_KEPT = 400, PLOT_FILE_MODE = 0666 };
+
+static int read_size(const struct invocation *call, const char *name, size_t *size,
+                     struct error *err)
+{
+    int64_t number = (int64_t)*size;
+    if (option_given(call, name) && parse_integer(option_value(call, name), &number, err) < 0)
+        return option_error(name, err);
+    *size = (size_t)number;
+    return 0;
+}
+
+/* A repeated option's values, parted by commas; NULL if there are none. */
+static const char *joined(const struct invocation *call, const char *name, struct text *list)
+{
+    const char *value;
+    for (size_t i = 0; (value = option_value_at(call, name, i)); i++)
+        text_printf(list, "%s%s", i ? "," : "", value);
+    return list->data;
+}
+
+static int write_plot(const struct invocation *call, struct session *session,
+                      struct query_options options, struct error *err)
+{
+    const char *name = call->operands[0];
+    struct table table = {0};
+    struct text svg = {0};
+    if (!option_given(call, "points"))
+        options.points = PLOT_POINTS_KEPT;
+    int result = query_run(session, name, &options, &table, err);
+    if (result == 0)
+        result = plot_query(&svg, name, &options, &table, err);
+    if (result == 0)
+        result = file_write(option_value(call, "plot"), svg.data, svg.length, PLOT_FILE_MODE, err);
+    text_free(&svg);
+    table_free(&table);
+    return result;
+}
+
+static int ask(const struct invocation *call, struct query_options *options,
+               enum table_format format, struct error *err)
+{
+    const char *name = call->operands[0];
+    struct filter filter;
+    options->points = format == TABLE_TEXT ? TABLE_POINTS : 0;
+    if (read_size(call, "points", &options->points, err) < 0 ||
+        read_size(call, "limit", &options->limit, err) < 0 ||
+        query_check(call->config, name, options, err) < 0 || filters_read(call, &filter, err) < 0)
+        return -1;
+    struct session *session = session_open(call->config, &filter, err);
+    struct table table = {0};
+    int result = session ? query_run(session, name, options, &table, err) : -1;
+    if (result == 0)
+        table_print(&table, format);
+    table_free(&table);
+    if (result == 0 && option_given(call, "plot"))
+        result = write_plot(call, session, *options, err);
+    session_close(session);
+    return result;
+}
+
+static int list_queries(const struct invocation *call, enum table_format format, struct error *err)
+{
+    if (option_given(call, "plot"))
+        return error_usage(err, "--plot needs the name of a query");
+    struct table table = {0};
+    int result = query_list(call->config, &table, err);
+    if (format == TABLE_TEXT)
+        table_add_note(&table, "'mpicensus query NAME' asks one; --help gives the filters.");
+    if (result == 0)
+        table_print(&table, format);
+    table_free(&table);
+    return result;
+}
+
+static int run(struct invocation *call, struct error *err)
+{
+    enum table_format format = table_format_named(config_text(call->config, "site.format"));
+    if (!call->operand_count)
+        return list_queries(call, format, err);
+    struct text at = {0}, functions = {0};
+    struct query_options options = {.view = option_value(call, "view"),
+                                    .by = option_value(call, "by"),
+                                    .weight = option_value(call, "weight"),
+                                    .at = joined(call, "at", &at),
+                                    .population = option_value(call, "population"),
+                                    .function = joined(call, "function", &functions),
+                                    .order = option_value(call, "order"),
+                                    .faster = option_value(call, "faster"),
+                                    .min_size = option_value(call, "min-size"),
+                                    .max_size = option_value(call, "max-size")};
+    int result = ask(call, &options, format, err);
+    text_free(&at);
+    text_free(&functions);
+    return result;
+}
+
+static const struct option_spec options[] = {
+    OPTION_DB,
+    OPTION_FORMAT,
+    {"plot", "FILE.svg", NULL, "Also draw the answer."},
+    {"view", "NAME", NULL,
+     "Another table of the query. coverage: missing. job-size, runtime: comparison. collectives, "
+     "p2p, functions: modes. message-sizes: runs, bins, cells. app-mix: classes. threads: "
+     "combinations. features: libraries, unused."},
+    {"by", "GROUP", NULL,
+     "Group by cluster, partition, user, project, app, field, library, ranks, month, quarter, year "
+     "or none. coverage also takes reason and name, and message-sizes function and comm-size."},
+    {"weight", "WEIGHT", NULL,
+     "What a distribution shares out: runs (the default) or core-hours. For message-sizes: "
+     "messages "
+     "(the default), time or core-hours, or runs for each run's mean size."},
+    {"at", "VALUE,...", NULL, "Give a distribution at just these values."},
+    {"points", "N", NULL,
+     "Thin a distribution to about N rows; 0 for all. A table has 20, and CSV and JSON have all."},
+    {"limit", "N", NULL, "Keep the first N rows."},
+    {"function", "NAME,...", NULL,
+     "Only these functions, such as MPI_Allreduce or bcast, or classes, such as collective."},
+    {"population", "all|production|profiled", NULL, "The jobs of job-size and runtime."},
+    {"order", "ORDER", NULL,
+     "The order of apps: core-hours, runs, mpi-fraction, or ratio of compute to communication."},
+    {"faster", "PERCENT", NULL,
+     "For savings: how much less time the calls take. The default is 10%."},
+    {"min-size", "BYTES", NULL, "For savings: only messages of at least this size."},
+    {"max-size", "BYTES", NULL, "For savings: only messages of at most this size."},
+    {"folder", "DIR", "query.folder", NULL},
+    {0}};
+
+const struct command command_query = {
+    .name = "query",
+    .summary = "answer a question about how MPI is used",
+    .operands = "[NAME]",
+    .description = "Answers the named question about the runs that pass the filters. Without a "
+                   "name, it lists the questions.\n\n"
+                   "Notes on what an answer rests on follow the table. With CSV and JSON they go "
+                   "to standard error.",
+    .examples = "mpicensus query overview --year 2026\n"
+                "# How many core-hours are in runs that spend 30% or 60% of their time in MPI?\n"
+                "mpicensus query mpi-fraction --production --weight core-hours --at 0.3,0.6\n"
+                "mpicensus query message-sizes --function Allreduce --plot allreduce.svg\n"
+                "mpicensus query savings --function Allreduce --max-size 256 --faster 20%",
+    .most_operands = 1,
+    .options = {options, filter_options},
+    .run = run,
+};

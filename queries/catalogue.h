@@ -1,0 +1,56 @@
+/* The built-in questions. Each has a file in queries/questions/, and one or more views.
+ *
+ * A view names a statement of that file. The statement `shared`, if there is one, goes in front of
+ * it. The session provides whichever of these it mentions: run_totals and job_totals, from the
+ * file's statements of those names; call_totals, counter_totals and size_totals; chosen_run,
+ * chosen_job. A column `label` takes the grouping's name, or is dropped. The rows of the statement
+ * VIEW_notes, or else of `notes`, are sentences to go under the answer. */
+#pragma once
+
+#include "queries/table.h"
+
+enum shape {
+    SHAPE_TABLE,
+    SHAPE_RUN_DISTRIBUTION, /* from rows of a group's key, a value and core-hours */
+    SHAPE_JOB_DISTRIBUTION, /* the same, with the bits of enum population for a key */
+    SHAPE_JOB_COMPARISON,
+    SHAPE_SIZE_DISTRIBUTION /* from rows of a label, a bin and a weight */
+};
+
+/* The options of struct query_options that a view takes. */
+enum takes {
+    TAKES_BY = 1,
+    TAKES_AT = 2,
+    TAKES_POPULATION = 4,
+    TAKES_FUNCTION = 8,
+    TAKES_ORDER = 16,
+    TAKES_SAVING = 32
+};
+
+struct view {
+    const char *name;
+    const char *statement; /* NULL if it is the view's name */
+    enum shape shape;
+    unsigned takes;
+    const char *weights; /* "runs|core-hours", the default first; NULL if it takes none */
+    const char *by;      /* its grouping unless --by gives another; NULL for none */
+    bool sideways;
+};
+
+enum { MOST_VIEWS = 4 };
+
+struct question {
+    const char *name;
+    const char *answers;
+    const char *file;
+    struct view views[MOST_VIEWS + 1]; /* ends with an empty one */
+    const char *class;                 /* of the functions that it lists */
+    enum column_unit unit;             /* of a distribution's values */
+    bool of_jobs;                      /* it is about job records, and not runs */
+};
+
+/* Ends with an empty one. */
+extern const struct question questions[];
+
+/* NULL if there is none. */
+const struct question *question_find(const char *name);

@@ -1,0 +1,102 @@
+-- name: is_narrow
+-- Whether so few runs started in a period that the index finds them sooner than a scan.
+SELECT NOT EXISTS (SELECT 1 FROM run WHERE started >= ?1 AND started < ?2
+                   LIMIT 1 OFFSET coalesce((SELECT max(id) FROM run), 0) / 16);
+
+-- name: views
+-- Takes the conditions on the period and clusters for runs, and for jobs; the whole condition on
+-- runs; the least seconds of production; and the whole condition on jobs.
+CREATE TEMP VIEW scope_run AS SELECT * FROM run WHERE %s;
+CREATE TEMP VIEW scope_job AS SELECT * FROM job WHERE %s;
+CREATE TEMP VIEW chosen_run AS SELECT * FROM run WHERE %s;
+
+-- A later component of a heterogeneous job has the runs of the first.
+CREATE TEMP VIEW led_job AS
+SELECT *,
+       iif(leader IS NULL, id,
+           (SELECT first.id FROM job AS first
+            WHERE first.job_id = job.leader AND first.cluster IS job.cluster
+                  AND abs(first.started - job.started) < 3600)) AS first_id
+FROM job;
+
+CREATE TEMP VIEW judged_job AS
+SELECT *,
+       runs > 0 AS profiled,
+       iif(runs > 0, job_has_production_run(first_id),
+           seconds >= %!.17g AND file_name(coalesce(step_name, name, '')) IN production_name)
+           AS production,
+       job_runs(id) AS joined_runs,
+       job_partial_runs(id) AS partial_runs,
+       CASE WHEN runs > 0 THEN NULL
+            WHEN ended < (SELECT min(started) FROM run) THEN 'before_first_run'
+            ELSE coalesce((SELECT reason FROM job_note AS note
+                           WHERE note.job_id = job.job_id AND note.user IS job.user
+                                 AND written >= job.started - 300
+                                 AND written <= coalesce(job.ended + 300, written)),
+                          iif(ended IS NULL AND state = 'RUNNING', 'still_running', 'unknown'))
+       END AS reason
+FROM led_job AS job;
+
+CREATE TEMP VIEW chosen_job AS SELECT * FROM judged_job WHERE %s;
+
+-- name: executable_totals
+SELECT executable, 1 AS runs, core_hours FROM scope_run;
+
+-- name: production_executables
+-- Takes the least share.
+INSERT INTO production_executable
+WITH named AS (SELECT id, file_name(iif(script = '', path, script)) AS name FROM executable)
+SELECT id FROM named
+WHERE name IN (SELECT name FROM executable_totals JOIN named ON named.id = executable
+               GROUP BY name
+               HAVING total(core_hours) >= %!.17g * (SELECT total(core_hours) FROM executable_totals));
+
+-- name: name_totals
+SELECT iif(runs > 0, NULL, file_name(coalesce(step_name, name, ''))) AS name, 1 AS jobs, core_hours
+FROM scope_job;
+
+-- name: production_names
+-- Takes the least share.
+INSERT INTO production_name
+SELECT name FROM name_totals
+WHERE name IS NOT NULL
+      AND coalesce(core_hours, 0) >= %!.17g * (SELECT total(core_hours) FROM name_totals)
+UNION
+SELECT file_name(iif(script = '', path, script)) FROM executable WHERE id IN production_executable;
+
+-- name: marked_runs
+-- Takes the conditions for a production run, and for a chosen one.
+CREATE TEMP VIEW marked_run AS SELECT job, complete, %s AS production, %s AS chosen FROM run;
+
+-- name: marks
+SELECT job, complete, production, chosen FROM marked_run;
+
+-- name: last_job
+SELECT max(id) FROM job;
+
+-- name: has_name
+SELECT 1 FROM name WHERE text = ?1;
+
+-- name: has_app
+SELECT 1 FROM executable WHERE app = ?1;
+
+-- name: has_field
+SELECT 1 FROM executable WHERE field = ?1 UNION ALL SELECT 1 FROM project_field WHERE field = ?1;
+
+-- name: names_of_cluster
+SELECT text FROM name WHERE id IN (SELECT cluster FROM run UNION SELECT cluster FROM job);
+
+-- name: names_of_partition
+SELECT text FROM name WHERE id IN (SELECT partition FROM run UNION SELECT partition FROM job);
+
+-- name: names_of_user
+SELECT text FROM name WHERE id IN (SELECT user FROM run UNION SELECT user FROM job);
+
+-- name: names_of_project
+SELECT text FROM name WHERE id IN (SELECT project FROM run UNION SELECT project FROM job);
+
+-- name: names_of_app
+SELECT DISTINCT app FROM executable;
+
+-- name: names_of_field
+SELECT field FROM executable WHERE field IS NOT NULL UNION SELECT field FROM project_field;

@@ -1,0 +1,22 @@
+/* The shapes of answer that SQL alone does not give. Each fills an empty table. */
+#pragma once
+
+#include "queries/request.h"
+#include "queries/samples.h"
+
+/* From samples that are sorted by their index in `groups`. */
+void distribution_of_runs(struct table *table, const struct request *request,
+                          const struct samples *samples, const struct groups *groups);
+
+/* From samples whose group is the bits of enum population; `noun` is what they are samples of. */
+void distribution_of_jobs(struct table *table, const struct request *request,
+                          const struct samples *samples, const char *noun);
+void distribution_compare_jobs(struct table *table, const struct request *request,
+                               const struct samples *samples);
+
+/* From rows of a label, a bin and a weight, with those of one label together. */
+int distribution_of_sizes(struct table *table, const struct request *request, struct db *db,
+                          sqlite3_stmt *rows, struct error *err);
+
+/* Adds `value`, `cdf`, `ccdf`, and the group's column if there is one. */
+void distribution_add_columns(struct table *table, const struct request *request);

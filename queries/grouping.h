@@ -1,0 +1,34 @@
+/* What --by can name, and the groups that a question meets. */
+#pragma once
+
+#include "db/db.h"
+
+/* The keys are SQL over a row of `run` or `job`, and are cheap; NULL where there is none. The label
+ * is SQL over a key, ?1. Keys with the same label are one group. */
+struct grouping {
+    const char *name;
+    const char *run_key, *job_key;
+    const char *label;
+    bool ordered; /* its groups are listed by label, and not by size */
+};
+
+/* Puts everything in one group, whose label is NULL. */
+extern const struct grouping *const no_grouping;
+
+/* Fails with a usage error, which suggests a name. */
+const struct grouping *grouping_find(const char *name, struct error *err);
+
+struct groups {
+    const struct grouping *grouping;
+    struct db *db;
+    sqlite3_stmt *labeller;
+    struct map by_number, by_text, by_label; /* each gives a group's index */
+    sqlite3_value **labels;                  /* by index */
+    size_t count;
+};
+
+int groups_start(struct groups *groups, struct db *db, const struct grouping *grouping,
+                 struct error *err);
+/* The index of the key's group, counted from 0 in the order met; -1 on failure. */
+int64_t groups_index(struct groups *groups, sqlite3_value *key, struct error *err);
+void groups_free(struct groups *groups);

@@ -1,0 +1,63 @@
+-- MPI's core-hours as transfer, waiting, and time that is not known to be either; for `imbalance`
+-- and `savings`.
+
+-- name: run_totals
+SELECT grp, 1 AS runs, core_hours, balanced_core_hours,
+       core_hours * load_balance AS balance,
+       core_hours * communication_efficiency AS efficiency,
+       local_bytes, remote_bytes
+FROM grouped_run;
+
+-- name: shared
+-- A function's time comes from its calls, because not every call has a size, unless a range of
+-- sizes is asked for. The two sources are rounded apart, so under a millionth is nothing.
+WITH part AS (
+    SELECT label, function, core_hours, 0 AS known, 0 AS waiting FROM call_totals WHERE NOT :by_size
+    UNION ALL
+    SELECT label, function, :by_size * core_hours, known_core_hours, wait_core_hours
+    FROM size_totals WHERE bin BETWEEN :first_bin AND :last_bin),
+split AS MATERIALIZED (
+    SELECT label, plain, sum(core_hours) AS mpi, sum(known) AS known, sum(waiting) AS waiting,
+           iif(sum(known) < sum(core_hours) * (1 - 1e-6), sum(core_hours) - sum(known), 0) AS unknown
+    FROM part JOIN function ON function.id = function
+    WHERE class != 'init' AND function IN (SELECT id FROM asked_function)
+    GROUP BY label, plain),
+whole AS (
+    SELECT label, sum(mpi) AS mpi, sum(known) AS known, sum(waiting) AS waiting,
+           sum(unknown) AS unknown, count(*) AS functions
+    FROM split GROUP BY label)
+
+-- name: imbalance
+SELECT run.label, core_hours, iif(core_hours IS NULL, NULL, mpi) AS mpi_core_hours,
+       iif(known > 0, waiting, NULL) AS wait_core_hours,
+       iif(known > 0, known - waiting, NULL) AS transfer_core_hours,
+       iif(core_hours IS NULL, NULL, unknown) AS unknown_core_hours,
+       balance / balanced_core_hours AS load_balance,
+       efficiency / balanced_core_hours AS comm_efficiency,
+       local_bytes, remote_bytes
+FROM run_totals AS run LEFT JOIN whole ON whole.label IS run.label
+ORDER BY iif(:ordered, run.label, 0), core_hours DESC, run.label;
+
+-- name: imbalance_notes
+SELECT 'Waiting can be told from transfer only in collectives where every rank needs every other; '
+       || 'the rest of the MPI time is unknown. Local and remote bytes are point-to-point, within '
+       || 'and between nodes.';
+
+-- name: savings
+SELECT target.label, target, :faster * (mpi - waiting) AS saved_core_hours,
+       :faster * (mpi - waiting) / core_hours AS core_hour_share,
+       iif(unknown > 0, 'upper bound', 'estimate') AS bound,
+       mpi AS mpi_core_hours, iif(known > 0, waiting, NULL) AS wait_core_hours,
+       unknown AS unknown_core_hours
+FROM (SELECT 0 AS place, label, coalesce(:function, 'all MPI') AS target, mpi, known, waiting, unknown
+      FROM whole WHERE :function IS NULL OR functions > 1
+      UNION ALL
+      SELECT 1, label, plain, mpi, known, waiting, unknown FROM split) AS target
+JOIN run_totals AS run ON run.label IS target.label
+WHERE mpi > 0
+ORDER BY iif(:ordered, run.label, 0), core_hours DESC, run.label, place, saved_core_hours DESC, target;
+
+-- name: savings_notes
+SELECT 'If these calls took ' || printf('%g', 100 * :faster) || '% less time. Known waiting does '
+       || 'not shrink. Where waiting is unknown, all of the time is taken to shrink, which gives an '
+       || 'upper bound.';

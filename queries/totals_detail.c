@@ -1,0 +1,214 @@
+/* Sums of the chosen runs' detail. A block of the roll-ups stands in for its runs if all of them
+ * are chosen and fall in one group; the other runs are read one by one. */
+#include "base/memory.h"
+#include "base/progress.h"
+#include "queries/totals.h"
+
+static const double NS_PER_SECOND = 1e9;
+static const double NS_PER_HOUR = 3600e9;
+
+/* A measure with no unit stays an integer. Measures come in the order of db/rollup_detail.h. */
+static const struct part_layout {
+    const char *name, *block_statement, *columns;
+    int keys, measures;
+    const double *units[SUM_MEASURES];
+} layouts[PART_COUNT] = {
+    [PART_CALLS] = {"call_totals",
+                    "queries/totals.sql#call_totals",
+                    "label, function, calls, seconds, core_hours, known_seconds, wait_seconds, "
+                    "bytes, messages, block_bytes",
+                    1,
+                    CALL_BLOCK_BYTES + 1,
+                    {[CALL_NS] = &NS_PER_SECOND,
+                     [CALL_CORE_NS] = &NS_PER_HOUR,
+                     [CALL_KNOWN_NS] = &NS_PER_SECOND,
+                     [CALL_WAIT_NS] = &NS_PER_SECOND}},
+    [PART_COUNTERS] = {"counter_totals",
+                       "queries/totals.sql#counter_totals",
+                       "label, counter, runs, value, ranks, rank_seconds",
+                       1,
+                       COUNTER_RANK_NS + 1,
+                       {[COUNTER_RANK_NS] = &NS_PER_SECOND}},
+    [PART_SIZES] = {"size_totals",
+                    "queries/totals.sql#size_totals",
+                    "label, function, bin, comm_bin, messages, seconds, core_hours, "
+                    "known_core_hours, wait_core_hours",
+                    3,
+                    SIZE_WAIT_CORE_NS + 1,
+                    {[SIZE_NS] = &NS_PER_SECOND,
+                     [SIZE_CORE_NS] = &NS_PER_HOUR,
+                     [SIZE_KNOWN_CORE_NS] = &NS_PER_HOUR,
+                     [SIZE_WAIT_CORE_NS] = &NS_PER_HOUR}}};
+
+/* The chosen runs of one block. */
+struct tally {
+    int64_t runs;
+    uint32_t group;
+    bool mixed, summed;
+};
+
+struct summing {
+    struct session *session;
+    enum rollup_part part;
+    struct tally *tallies; /* by the block's row */
+    size_t tally_count;
+    struct sums sums; /* the group's index is above the key's own bits */
+    size_t summed_runs;
+    int64_t pruned_runs;
+};
+
+static int list_members(struct session *session, struct error *err)
+{
+    sqlite3_stmt *runs = db_statement(session->db, "queries/totals.sql#members", err);
+    int more;
+    while ((more = db_step(session->db, runs, err)) > 0) {
+        int64_t group = groups_index(&session->groups, sqlite3_column_value(runs, 2), err);
+        if (group < 0)
+            return -1;
+        *MEM_APPEND(session->members, session->member_count) =
+            (struct member){.run = sqlite3_column_int64(runs, 0),
+                            .block = (uint32_t)sqlite3_column_int64(runs, 1),
+                            .group = (uint32_t)group};
+    }
+    return more;
+}
+
+/* Block 0 does not exist, and so stands for any that is not known. */
+static struct tally *tally_of(const struct summing *summing, const struct member *member)
+{
+    return &summing->tallies[member->block < summing->tally_count ? member->block : 0];
+}
+
+static int count_members(struct summing *summing, struct error *err)
+{
+    struct session *session = summing->session;
+    sqlite3_stmt *row = db_statement(session->db, "queries/totals.sql#last_block", err);
+    int64_t last = 0;
+    if (db_integer(session->db, row, &last, err) < 0 ||
+        (!session->members && list_members(session, err) < 0))
+        return -1;
+    summing->tally_count = (size_t)last + 1;
+    summing->tallies = mem_alloc(summing->tally_count, sizeof *summing->tallies);
+    for (size_t i = 0; i < session->member_count; i++) {
+        const struct member *member = &session->members[i];
+        struct tally *tally = tally_of(summing, member);
+        tally->mixed |= tally->runs && tally->group != member->group;
+        tally->group = member->group;
+        tally->runs++;
+    }
+    return 0;
+}
+
+static int add_block(struct summing *summing, size_t block, struct error *err)
+{
+    struct db *db = summing->session->db;
+    struct tally *tally = &summing->tallies[block];
+    sqlite3_stmt *row =
+        db_query(db, err, layouts[summing->part].block_statement, "l", (int64_t)block);
+    int found = db_step(db, row, err);
+    if (found <= 0)
+        return found;
+    bool sound = true;
+    if (sqlite3_column_int64(row, 0) == tally->runs) {
+        const void *packed = sqlite3_column_blob(row, 1);
+        sound = sums_unpack(&summing->sums, (uint64_t)tally->group << SUM_KEY_BITS, packed,
+                            (size_t)sqlite3_column_bytes(row, 1));
+        tally->summed = true;
+        summing->summed_runs += (size_t)tally->runs;
+    }
+    sqlite3_reset(row);
+    return sound ? 0
+                 : error_set(err, "%s: its sums are damaged: run 'mpicensus rebuild'", db->path);
+}
+
+static int add_run(struct summing *summing, const struct member *member, struct error *err)
+{
+    struct db *db = summing->session->db;
+    struct run_summary run;
+    int found = detail_summary(db, member->run, &run, err);
+    if (found <= 0)
+        return found;
+    summing->pruned_runs += run.pruned && summing->part != PART_COUNTERS;
+    return detail_add(db, &run, summing->part, &summing->sums,
+                      (uint64_t)member->group << SUM_KEY_BITS, err);
+}
+
+static int add_all(struct summing *summing, struct error *err)
+{
+    const struct session *session = summing->session;
+    for (size_t block = 0; block < summing->tally_count; block++) {
+        const struct tally *tally = &summing->tallies[block];
+        if (tally->runs && !tally->mixed && add_block(summing, block, err) < 0)
+            return -1;
+    }
+    struct progress progress =
+        progress_start("Reading runs", (int64_t)(session->member_count - summing->summed_runs));
+    int64_t done = 0;
+    int result = 0;
+    for (size_t i = 0; i < session->member_count && result == 0; i++) {
+        if (tally_of(summing, &session->members[i])->summed)
+            continue;
+        result = add_run(summing, &session->members[i], err);
+        progress_update(&progress, ++done);
+    }
+    progress_end(&progress);
+    return result;
+}
+
+static void bind_sum(const struct summing *summing, sqlite3_stmt *insert, const struct sum *sum)
+{
+    const struct part_layout *layout = &layouts[summing->part];
+    uint64_t key = sum->key & ((UINT64_C(1) << SUM_KEY_BITS) - 1);
+    sqlite3_bind_value(insert, 1, summing->session->groups.labels[sum->key >> SUM_KEY_BITS]);
+    for (int bin = layout->keys; bin > 1; bin--, key >>= SIZE_BIN_BITS)
+        sqlite3_bind_int(insert, 1 + bin, (int)(key & ((1 << SIZE_BIN_BITS) - 1)));
+    sqlite3_bind_int64(insert, 2, (int64_t)key);
+    for (int i = 0; i < layout->measures; i++) {
+        int place = 2 + layout->keys + i;
+        if (layout->units[i])
+            sqlite3_bind_double(insert, place, (double)sum->measures[i] / *layout->units[i]);
+        else
+            totals_bind_wide(insert, place, sum->measures[i]);
+    }
+}
+
+static int store(const struct summing *summing, struct kept_totals *kept, struct error *err)
+{
+    const struct part_layout *layout = &layouts[summing->part];
+    sqlite3_stmt *insert = totals_create(summing->session, layout->columns,
+                                         1 + layout->keys + layout->measures, kept, err);
+    int result = insert ? 0 : -1;
+    for (size_t i = 0; i < summing->sums.count && result == 0; i++) {
+        bind_sum(summing, insert, &summing->sums.entries[i]);
+        result = db_finish(summing->session->db, insert, err);
+    }
+    sqlite3_finalize(insert);
+    return result;
+}
+
+static int build(struct session *session, enum rollup_part part, struct kept_totals *kept,
+                 struct error *err)
+{
+    struct summing summing = {.session = session, .part = part};
+    if (count_members(&summing, err) < 0 || add_all(&summing, err) < 0 ||
+        store(&summing, kept, err) < 0)
+        kept->table = 0;
+    kept->pruned_runs = summing.pruned_runs;
+    sums_free(&summing.sums);
+    free(summing.tallies);
+    return kept->table ? 0 : -1;
+}
+
+const char *totals_detail_name(enum rollup_part part)
+{
+    return layouts[part].name;
+}
+
+int64_t totals_provide_detail(struct session *session, enum rollup_part part, struct error *err)
+{
+    struct kept_totals *kept = totals_find(session, layouts[part].name, true);
+    if ((!kept->table && build(session, part, kept, err) < 0) ||
+        totals_offer(session, layouts[part].name, kept, err) < 0)
+        return -1;
+    return kept->pruned_runs;
+}
