@@ -38,7 +38,8 @@ void store_rollback(struct store *store);
 int store_name(struct store *store, const char *text, int64_t *id, struct error *err);
 
 /* Adds the run, or replaces the one with the same id, and gives its row. Its `core_hours` are
- * stored as its own, before any scaling to its job. Of a pruned run, only `log` changes. */
+ * stored as its own, before any scaling to its job. Of a pruned run, only `log` changes.
+ * Returns 1 if it replaced a run's figures, and else 0. */
 int store_run(struct store *store, const struct run *run, int64_t *row, struct error *err);
 
 /* Takes a run away with its detail, unless it is pruned or there is none. */

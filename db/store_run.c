@@ -145,10 +145,12 @@ int store_run(struct store *store, const struct run *run, int64_t *row, struct e
         return -1;
     if (pruned)
         return db_finish(db, db_query(db, err, "db/store.sql#move_log", "lz", *row, run->log), err);
-    if ((*row && delete_row(store, *row, err) < 0) || add_totals(store, run, row, err) < 0 ||
+    int replaced = *row != 0;
+    if ((replaced && delete_row(store, *row, err) < 0) || add_totals(store, run, row, err) < 0 ||
         add_calls(store, run, *row, err) < 0 || add_counters(store, run, *row, err) < 0)
         return -1;
-    return db_finish(db, db_query(db, err, "db/store.sql#make_pending", "l", *row), err);
+    sqlite3_stmt *pend = db_query(db, err, "db/store.sql#make_pending", "l", *row);
+    return db_finish(db, pend, err) < 0 ? -1 : replaced;
 }
 
 int store_delete_run(struct store *store, const char *run_id, struct error *err)

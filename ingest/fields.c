@@ -1,0 +1,164 @@
+#include "ingest/fields.h"
+
+#include <inttypes.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/format.h"
+
+/* Three bytes of JSON can cost 200 of memory, so the size of a file is no bound. */
+enum { TREE_LIMIT = 64 << 20 };
+
+void fields_fail(struct fields *in, enum refusal refusal, const char *format, ...)
+{
+    if (in->failed)
+        return;
+    in->failed = true;
+    in->refusal = refusal;
+    char cause[sizeof in->err->text / 2];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(cause, sizeof cause, format, args);
+    va_end(args);
+    error_set(in->err, "%s%s%s", in->where ? in->where : "", in->where ? ": " : "", cause);
+}
+
+/* jansson's allocator takes no context. Nor does jansson survive every failed allocation, so ours
+ * jumps out, which leaks nothing because all is in the pool. */
+static struct {
+    struct pool *pool;
+    jmp_buf full;
+} parsing;
+
+static void *take_for_tree(size_t bytes)
+{
+    if (parsing.pool->bytes + bytes > TREE_LIMIT)
+        longjmp(parsing.full, 1);
+    return pool_take(parsing.pool, bytes);
+}
+
+static void leave_in_tree(void *memory)
+{
+    (void)memory;
+}
+
+static enum refusal refusal_of(const json_error_t *fault, size_t length)
+{
+    switch (json_error_code(fault)) {
+    case json_error_stack_overflow:
+        return REFUSED_NESTING;
+    case json_error_invalid_utf8:
+        return REFUSED_ENCODING;
+    case json_error_numeric_overflow:
+        return REFUSED_OUT_OF_RANGE;
+    default:
+        return (size_t)fault->position >= length ? REFUSED_TRUNCATED : REFUSED_SYNTAX;
+    }
+}
+
+static const json_t *parse_in_pool(struct fields *in, const char *text, size_t length)
+{
+    parsing.pool = &in->tree;
+    if (setjmp(parsing.full)) {
+        fields_fail(in, REFUSED_OVERSIZED, "too large: its values need more than %s of memory",
+                    format_bytes(TREE_LIMIT).text);
+        return NULL;
+    }
+    json_error_t fault;
+    const json_t *root = json_loadb(text, length, 0, &fault);
+    if (!root) {
+        enum refusal refusal = refusal_of(&fault, length);
+        const char *kind = refusal == REFUSED_TRUNCATED ? "cut short" : "not valid JSON";
+        fields_fail(in, refusal, "%s at byte %d: %s", kind, fault.position, fault.text);
+    }
+    return root;
+}
+
+const json_t *fields_parse(struct fields *in, const char *text, size_t length)
+{
+    json_malloc_t usual_take;
+    json_free_t usual_free;
+    json_get_alloc_funcs(&usual_take, &usual_free);
+    json_set_alloc_funcs(take_for_tree, leave_in_tree);
+    const json_t *root = parse_in_pool(in, text, length);
+    json_set_alloc_funcs(usual_take, usual_free);
+    if (!json_is_object(root))
+        fields_fail(in, REFUSED_INVALID, "not a JSON object");
+    return in->failed ? NULL : root;
+}
+
+void fields_end(struct fields *in)
+{
+    pool_free(&in->tree);
+}
+
+int64_t fields_number(struct fields *in, const json_t *value, const char *name, int64_t most)
+{
+    if (!json_is_integer(value)) {
+        fields_fail(in, REFUSED_INVALID, "%s is not a whole number", name);
+        return 0;
+    }
+    int64_t number = json_integer_value(value);
+    if (number >= 0 && number <= most)
+        return number;
+    if (number < 0)
+        fields_fail(in, REFUSED_OUT_OF_RANGE, "%s is negative: %" PRId64, name, number);
+    else
+        fields_fail(in, REFUSED_OUT_OF_RANGE, "%s is %" PRId64 ", above the limit of %" PRId64,
+                    name, number, most);
+    return 0;
+}
+
+static const json_t *find(struct fields *in, const json_t *object, const char *name, bool required)
+{
+    const json_t *value = json_object_get(object, name);
+    if (value && !json_is_null(value))
+        return value;
+    if (required)
+        fields_fail(in, REFUSED_INVALID, "%s is missing", name);
+    return NULL;
+}
+
+int64_t fields_integer(struct fields *in, const json_t *object, const char *name, int64_t most,
+                       int64_t missing)
+{
+    const json_t *value = find(in, object, name, missing == FIELD_REQUIRED);
+    if (value)
+        return fields_number(in, value, name, most);
+    return missing == FIELD_REQUIRED ? 0 : missing;
+}
+
+const char *fields_text(struct fields *in, const json_t *object, const char *name, bool required)
+{
+    const json_t *value = find(in, object, name, required);
+    size_t length = json_string_length(value);
+    if (value && !json_is_string(value))
+        fields_fail(in, REFUSED_INVALID, "%s is not text", name);
+    else if (length > FIELD_TEXT_LIMIT)
+        fields_fail(in, REFUSED_OVERSIZED, "%s is longer than the limit of %s", name,
+                    format_bytes(FIELD_TEXT_LIMIT).text);
+    else if (length > 0)
+        return pool_strdup(in->kept, json_string_value(value));
+    else if (required)
+        fields_fail(in, REFUSED_INVALID, "%s is empty", name);
+    return required ? "" : NULL;
+}
+
+const json_t *fields_member(struct fields *in, const json_t *object, const char *name,
+                            json_type type, bool required)
+{
+    const json_t *value = find(in, object, name, required);
+    if (value && json_typeof(value) != type)
+        fields_fail(in, REFUSED_INVALID, "%s is not %s", name,
+                    type == JSON_ARRAY ? "a list" : "an object");
+    return in->failed ? NULL : value;
+}
+
+bool fields_row(struct fields *in, const json_t *row, const char *name, size_t length)
+{
+    if (json_array_size(row) < length)
+        fields_fail(in, REFUSED_INVALID, "a row of %s is not a list of %zu values", name, length);
+    return !in->failed;
+}

@@ -1,0 +1,167 @@
+#include "ingest/intake.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <pwd.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/format.h"
+#include "base/memory.h"
+
+/* A file on its way. Each stage gives 0 to go on, REFUSED with `refusal` set, or -1. */
+struct arrival {
+    char *path;
+    int fd;
+    struct stat status;
+    struct record *record;
+    enum refusal refusal;
+};
+
+enum { REFUSED = 1 };
+#define REFUSE(file, why, err, ...) ((file)->refusal = (why), error_set(err, __VA_ARGS__), REFUSED)
+
+static int open_file(struct arrival *file, struct error *err)
+{
+    if (lstat(file->path, &file->status) < 0)
+        return error_errno(err, "cannot read %s", file->path);
+    if (S_ISLNK(file->status.st_mode))
+        return REFUSE(file, REFUSED_LINK, err, "it is a symbolic link");
+    if (S_ISFIFO(file->status.st_mode))
+        return REFUSE(file, REFUSED_NOT_A_FILE, err, "it is a FIFO, not a regular file");
+    if (!S_ISREG(file->status.st_mode))
+        return REFUSE(file, REFUSED_NOT_A_FILE, err, "it is not a regular file");
+    /* Without O_NONBLOCK, its owner could hold us up with a lease. */
+    file->fd = open(file->path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (file->fd >= 0 && fstat(file->fd, &file->status) == 0)
+        return 0;
+    if (errno == EMFILE || errno == ENFILE || errno == ENOMEM)
+        return error_errno(err, "cannot open %s", file->path);
+    return REFUSE(file, REFUSED_UNREADABLE, err,
+                  "it cannot be read: %s (a record needs mode 0640 and the spool's group)",
+                  strerror(errno));
+}
+
+/* The owner vouches for a file only if nobody else can have filled it or put it here. */
+static int check_origin(const struct intake *intake, const struct spool *spool,
+                        struct arrival *file, struct error *err)
+{
+    const struct stat *status = &file->status;
+    if (status->st_nlink > 1)
+        return REFUSE(file, REFUSED_LINK, err, "it is a hard link");
+    bool shared = (status->st_mode & S_IWOTH) ||
+                  ((status->st_mode & S_IWGRP) && status->st_gid != spool->group);
+    if (shared && !intake->trust_user && status->st_uid != geteuid())
+        return REFUSE(file, REFUSED_UNSAFE_MODE, err, "others than its owner can write to it");
+    return 0;
+}
+
+static int read_record(struct intake *intake, struct arrival *file, struct error *err)
+{
+    if (file->status.st_size > RECORD_BYTES_LIMIT)
+        return REFUSE(file, REFUSED_OVERSIZED, err, "too large: it has %s, and the limit is %s",
+                      format_bytes((double)file->status.st_size).text,
+                      format_bytes(RECORD_BYTES_LIMIT).text);
+    file->refusal = REFUSED_UNREADABLE;
+    if (file_read_fd(file->fd, "it", RECORD_BYTES_LIMIT, &intake->text, err) < 0)
+        return REFUSED;
+    file->record = record_parse(intake->text.data, intake->text.length, &file->refusal, err);
+    return file->record ? 0 : REFUSED;
+}
+
+/* An account without a name goes by its number. A look-up that fails must not make it so. */
+static const char *name_of(struct intake *intake, uid_t uid, struct error *err)
+{
+    char **name = map_add(&intake->users, &uid, sizeof uid, NULL);
+    if (*name)
+        return *name;
+    errno = 0;
+    const struct passwd *account = getpwuid(uid);
+    if (!account && (errno == EIO || errno == EINTR || errno == EAGAIN || errno == EMFILE ||
+                     errno == ENFILE || errno == ENOMEM)) {
+        error_errno(err, "cannot look up the user with uid %u", uid);
+        return NULL;
+    }
+    *name = account ? mem_strdup(account->pw_name) : mem_printf("%u", uid);
+    return *name;
+}
+
+static const char *user_of(struct intake *intake, const struct arrival *file, struct error *err)
+{
+    if (intake->trust_user && file->record->user)
+        return file->record->user;
+    bool claimed = intake->trust_user && file->record->uid >= 0;
+    return name_of(intake, claimed ? (uid_t)file->record->uid : file->status.st_uid, err);
+}
+
+static double seconds_of(struct timespec time)
+{
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+static int hand_over(struct intake *intake, struct arrival *file, struct error *err)
+{
+    struct part_owner owner = {user_of(intake, file, err), intake->cluster};
+    if (!owner.user)
+        return -1;
+    struct record *record = file->record;
+    file->record = NULL;
+    if (record->kind == RECORD_NOTE) {
+        loader_add_note(intake->loader, owner, record, &intake->text, file->path);
+    } else {
+        struct part *part =
+            part_new(intake->stash, owner, record, intake->text.data, intake->text.length, err);
+        if (!part)
+            return -1;
+        part->file = file->path;
+        part->uid = file->status.st_uid;
+        /* Its owner can set the first to any time, but the second is that of the claim. */
+        part->changed = fmin(seconds_of(file->status.st_mtim), seconds_of(file->status.st_ctim));
+        loader_add_part(intake->loader, part);
+    }
+    file->path = NULL;
+    intake->records++;
+    return 0;
+}
+
+static int set_aside(struct intake *intake, const struct arrival *file, struct error *err)
+{
+    char *aside = spool_set_aside_newer(file->path, file->record->version);
+    if (!aside)
+        return error_errno(err, "cannot move %s", file->path);
+    free(aside);
+    intake->newer++;
+    return 0;
+}
+
+int intake_file(struct intake *intake, const struct spool *spool, char *path, struct error *err)
+{
+    struct arrival file = {.path = path, .fd = -1};
+    text_clear(&intake->text);
+    int result = open_file(&file, err);
+    if (result == 0)
+        result = check_origin(intake, spool, &file, err);
+    if (result == 0)
+        result = read_record(intake, &file, err);
+    if (file.fd >= 0)
+        close(file.fd);
+    if (result == REFUSED)
+        quarantine_put(intake->quarantine, file.path, file.refusal, err->text);
+    else if (result == 0 && file.record->kind == RECORD_NEWER)
+        result = set_aside(intake, &file, err);
+    else if (result == 0)
+        result = hand_over(intake, &file, err);
+    record_free(file.record);
+    free(file.path);
+    return result < 0 ? -1 : 0;
+}
+
+void intake_end(struct intake *intake)
+{
+    for (size_t i = 0; i < intake->users.count; i++)
+        free(*(char **)map_value_at(&intake->users, i));
+    map_free(&intake->users);
+    text_free(&intake->text);
+}

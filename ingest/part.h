@@ -1,0 +1,86 @@
+/* A part of a run: one record with its verified owner, and enough about it to find its run without
+ * reading it again.
+ *
+ * A run may have more parts than fit in memory, so a stash keeps their text: parsed and at hand up
+ * to a budget, and beyond that in a file without a name. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "ingest/record.h"
+
+/* Where a part has come from. */
+struct part_owner {
+    const char *user;    /* verified */
+    const char *cluster; /* for a record that names none; or NULL */
+};
+
+struct part {
+    char id[RECORD_ID_LENGTH + 1];
+    bool hinted;    /* the launcher gave a hint */
+    bool finalised; /* all its ranks reached the end of MPI */
+    bool ambiguous; /* it fits more than one run, and stays alone */
+    char *user, *cluster;
+    uint64_t launch; /* a hash of what else the parts of one run have in common */
+    int64_t sequence, world_size, rank_count;
+    struct range *ranks;
+    size_t range_count;
+    int64_t started_us, ended_us;
+    double mpi_ns;   /* summed over its ranks */
+    int64_t step_ns; /* of its timeline, or 0 */
+
+    /* For whoever holds the part. */
+    char *file;             /* the claimed file that it came from; freed with the part */
+    double changed;         /* when that last changed */
+    bool settled;           /* it need wait no longer for the rest of its run */
+    uid_t uid;              /* that file's owner */
+    struct stored_run *run; /* the stored run that has it, or an earlier snapshot of it */
+
+    /* The stash's own. */
+    struct stash *stash;
+    struct record *record;
+    char *text;
+    size_t length;
+    off_t offset;
+};
+
+/* Its file will be in this folder, or for NULL in that of temporary files. */
+struct stash *stash_new(const char *folder);
+/* Its parts must be freed first. Takes NULL. */
+void stash_free(struct stash *stash);
+/* True once so much is at hand that more would soon go to the file. */
+bool stash_is_full(const struct stash *stash);
+/* True if a write to its file has ever failed. */
+bool stash_has_failed(const struct stash *stash);
+
+/* Takes over `record`, even if it fails, and copies `text`, from which that was parsed. */
+struct part *part_new(struct stash *stash, struct part_owner owner, struct record *record,
+                      const char *text, size_t length, struct error *err);
+/* Takes NULL. */
+void part_free(struct part *part);
+
+/* Moves it to the stash's file, since it will not be needed soon. */
+int part_put_away(struct part *part, struct error *err);
+
+/* What these give lasts until their next call for any part of the stash. */
+const struct record *part_record(const struct part *part, struct error *err);
+const char *part_text(const struct part *part, struct error *err);
+
+/* What it takes of memory when it is put away. */
+size_t part_bytes(const struct part *part);
+
+/* A list of parts, which frees them only when told to. */
+struct parts {
+    struct part **at;
+    size_t count;
+};
+
+void parts_add(struct parts *parts, struct part *part);
+void parts_free(struct parts *parts);
+
+struct period {
+    int64_t started_us, ended_us;
+};
+
+/* From the first one's start to the last one's end. */
+struct period parts_period(struct parts parts);
