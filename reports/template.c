@@ -9,7 +9,7 @@
 /* The only member of a markup value. No tag can name it, because a dot parts names. */
 #define MARKUP_KEY ".markup"
 
-enum { STEP_LIMIT = 10000000, OUTPUT_LIMIT = 256 << 20 };
+enum { STEP_LIMIT = 2000000, OUTPUT_LIMIT = 256 << 20 };
 
 /* An open section. The outermost holds all the values. */
 struct scope {

@@ -2,6 +2,7 @@
  *
  *     {{name}}  {{a.b}}  {{.}}    a value, escaped for the output format; null gives "-"
  *     {{name|bytes}}              a number as count, number, bytes, seconds, percent, date or time
+ *     {{name|rough}}              the same as number, but from a million on: "12.3 million"
  *     {{name|count:run}}          "1 run" or "1,420 runs"
  *     {{#name}} ... {{/name}}     once for each item of a list, or once for any other value but
  *                                 null, false and ""; the item's members come into reach

@@ -1,3 +1,4 @@
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -38,10 +39,23 @@ static struct formatted as_time(double epoch)
     return format_time((int64_t)epoch);
 }
 
+static struct formatted in_words(double number)
+{
+    static const char *const names[] = {"", "thousand", "million", "billion", "trillion"};
+    size_t name = 0;
+    double scaled = number;
+    for (; scaled >= 999.5 && name + 1 < COUNT_OF(names); name++)
+        scaled /= 1000;
+    struct formatted words = format_number(number);
+    if (name > 1)
+        snprintf(words.text, sizeof words.text, "%.3g %s", scaled, names[name]);
+    return words;
+}
+
 static const struct template_filter filters[] = {
-    {"count", format_count},     {"number", format_number},   {"bytes", format_bytes},
-    {"seconds", format_seconds}, {"percent", format_percent}, {"date", as_date},
-    {"time", as_time},
+    {"rough", in_words},     {"count", format_count},     {"number", format_number},
+    {"bytes", format_bytes}, {"seconds", format_seconds}, {"percent", format_percent},
+    {"date", as_date},       {"time", as_time},
 };
 
 static struct source *current(struct parser *parser)

@@ -21,49 +21,49 @@ enum { WORD = 8 };
 
 struct operation {
     enum habit habit;
+    enum byte_rule rule;
     const char *name;
     double weight; /* of its time */
-    enum byte_rule rule;
     int64_t bytes; /* typical */
     int sizes;     /* how many bins it spreads over */
     enum { WORLD, PART, NONE } communicator;
 };
 
 static const struct operation operations[] = {
-    {SETUP, "MPI_Bcast", 0.03, FROM_ROOT, 32, 4, WORLD},
-    {SETUP, "MPI_Allreduce", 0.08, EXCHANGES, 8, 2, WORLD},
-    {SETUP, "MPI_Barrier", 0.03, NO_BYTES, 0, 1, WORLD},
-    {SETUP, "MPI_Reduce", 0.015, TO_ROOT, 64, 2, WORLD},
-    {SETUP, "MPI_Comm_split", 0.002, NO_BYTES, 0, 0, WORLD},
-    {HALO, "MPI_Isend", 1, SENDS, 24 * KIB, 8, WORLD},
-    {SHIFT, "MPI_Sendrecv", 1, EXCHANGES, 12 * KIB, 10, WORLD},
-    {BLOCKING, "MPI_Send", 1, SENDS, 6 * KIB, 7, WORLD},
-    {SOLVER, "MPI_Allreduce", 1, EXCHANGES, 16, 5, WORLD},
-    {FFT, "MPI_Alltoall", 0.6, ALL_TO_ALL, 16 * KIB, 6, PART},
-    {FFT, "MPI_Alltoallv", 0.3, TO_SEVERAL, 8 * KIB, 6, PART},
-    {DENSE, "MPI_Bcast", 0.45, FROM_ROOT, 256 * KIB, 7, PART},
-    {DENSE, "MPI_Allreduce", 0.5, EXCHANGES, MIB, 6, WORLD},
-    {DENSE, "MPI_Reduce", 0.1, TO_ROOT, 128 * KIB, 3, PART},
-    {PARTICLES, "MPI_Alltoallv", 0.6, TO_SEVERAL, 2 * KIB, 9, WORLD},
-    {PARTICLES, "MPI_Allgather", 0.25, GATHERS_TO_ALL, 32, 3, WORLD},
-    {PARTICLES, "MPI_Allgatherv", 0.1, GATHERS_TO_ALL, 512, 3, PART},
-    {LOCKSTEP, "MPI_Barrier", 0.55, NO_BYTES, 0, 1, WORLD},
-    {LOCKSTEP, "MPI_Bcast", 0.3, FROM_ROOT, KIB, 6, WORLD},
-    {LOCKSTEP, "MPI_Gather", 0.1, GATHERS, 256, 4, WORLD},
-    {FARM, "MPI_Ssend", 1, SENDS, 256, 6, WORLD},
-    {ONE_SIDED, "MPI_Get", 0.5, RECEIVES, 32 * KIB, 6, NONE},
-    {ONE_SIDED, "MPI_Accumulate", 0.2, SENDS, 8 * KIB, 5, NONE},
-    {ONE_SIDED, "MPI_Win_allocate", 0.01, NO_BYTES, 0, 0, NONE},
-    {PERSISTENT, "MPI_Send_init", 1, SENDS, 64 * KIB, 6, WORLD},
-    {FILES, "MPI_File_write_at_all", 0.09, SENDS, 4 * MIB, 3, NONE},
-    {FILES, "MPI_File_open", 0.005, NO_BYTES, 0, 0, NONE},
-    {FILES, "MPI_File_close", 0.003, NO_BYTES, 0, 0, NONE},
-    {OVERLAP, "MPI_Iallreduce", 0.15, EXCHANGES, 32, 3, WORLD},
-    {NEIGHBORS, "MPI_Neighbor_alltoallv", 0.3, TO_SEVERAL, 16 * KIB, 4, WORLD},
-    {NEIGHBORS, "MPI_Dist_graph_create_adjacent", 0.002, NO_BYTES, 0, 0, WORLD},
-    {PARTITIONED, "MPI_Psend_init", 0.6, SENDS, MIB, 2, WORLD},
-    {LARGE_COUNT, "MPI_Bcast_c", 0.1, FROM_ROOT, 16 * MIB, 3, WORLD},
-    {SESSIONS, "MPI_Comm_create_from_group", 0.002, NO_BYTES, 0, 0, WORLD},
+    {SETUP, FROM_ROOT, "MPI_Bcast", 0.03, 32, 4, WORLD},
+    {SETUP, EXCHANGES, "MPI_Allreduce", 0.08, 8, 2, WORLD},
+    {SETUP, NO_BYTES, "MPI_Barrier", 0.03, 0, 1, WORLD},
+    {SETUP, TO_ROOT, "MPI_Reduce", 0.015, 64, 2, WORLD},
+    {SETUP, NO_BYTES, "MPI_Comm_split", 0.002, 0, 0, WORLD},
+    {HALO, SENDS, "MPI_Isend", 1, 24 * KIB, 8, WORLD},
+    {SHIFT, EXCHANGES, "MPI_Sendrecv", 1, 12 * KIB, 10, WORLD},
+    {BLOCKING, SENDS, "MPI_Send", 1, 6 * KIB, 7, WORLD},
+    {SOLVER, EXCHANGES, "MPI_Allreduce", 1, 16, 5, WORLD},
+    {FFT, ALL_TO_ALL, "MPI_Alltoall", 0.6, 16 * KIB, 6, PART},
+    {FFT, TO_SEVERAL, "MPI_Alltoallv", 0.3, 8 * KIB, 6, PART},
+    {DENSE, FROM_ROOT, "MPI_Bcast", 0.45, 256 * KIB, 7, PART},
+    {DENSE, EXCHANGES, "MPI_Allreduce", 0.5, MIB, 6, WORLD},
+    {DENSE, TO_ROOT, "MPI_Reduce", 0.1, 128 * KIB, 3, PART},
+    {PARTICLES, TO_SEVERAL, "MPI_Alltoallv", 0.6, 2 * KIB, 9, WORLD},
+    {PARTICLES, GATHERS_TO_ALL, "MPI_Allgather", 0.25, 32, 3, WORLD},
+    {PARTICLES, GATHERS_TO_ALL, "MPI_Allgatherv", 0.1, 512, 3, PART},
+    {LOCKSTEP, NO_BYTES, "MPI_Barrier", 0.55, 0, 1, WORLD},
+    {LOCKSTEP, FROM_ROOT, "MPI_Bcast", 0.3, KIB, 6, WORLD},
+    {LOCKSTEP, GATHERS, "MPI_Gather", 0.1, 256, 4, WORLD},
+    {FARM, SENDS, "MPI_Ssend", 1, 256, 6, WORLD},
+    {ONE_SIDED, RECEIVES, "MPI_Get", 0.5, 32 * KIB, 6, NONE},
+    {ONE_SIDED, SENDS, "MPI_Accumulate", 0.2, 8 * KIB, 5, NONE},
+    {ONE_SIDED, NO_BYTES, "MPI_Win_allocate", 0.01, 0, 0, NONE},
+    {PERSISTENT, SENDS, "MPI_Send_init", 1, 64 * KIB, 6, WORLD},
+    {FILES, SENDS, "MPI_File_write_at_all", 0.09, 4 * MIB, 3, NONE},
+    {FILES, NO_BYTES, "MPI_File_open", 0.005, 0, 0, NONE},
+    {FILES, NO_BYTES, "MPI_File_close", 0.003, 0, 0, NONE},
+    {OVERLAP, EXCHANGES, "MPI_Iallreduce", 0.15, 32, 3, WORLD},
+    {NEIGHBORS, TO_SEVERAL, "MPI_Neighbor_alltoallv", 0.3, 16 * KIB, 4, WORLD},
+    {NEIGHBORS, NO_BYTES, "MPI_Dist_graph_create_adjacent", 0.002, 0, 0, WORLD},
+    {PARTITIONED, SENDS, "MPI_Psend_init", 0.6, MIB, 2, WORLD},
+    {LARGE_COUNT, FROM_ROOT, "MPI_Bcast_c", 0.1, 16 * MIB, 3, WORLD},
+    {SESSIONS, NO_BYTES, "MPI_Comm_create_from_group", 0.002, 0, 0, WORLD},
 };
 
 /* The calls that go with an operation, and how they share its time. The operation keeps the rest.
@@ -290,8 +290,8 @@ static void add_start_and_end(struct maker *maker)
 /* Real programs have a long tail of rare calls and sizes, mostly from reading their input. */
 static void add_long_tail(struct maker *maker, double ns)
 {
-    static const struct operation rare[] = {{SETUP, "MPI_Bcast", 0, FROM_ROOT, 0, 0, WORLD},
-                                            {SETUP, "MPI_Allreduce", 0, EXCHANGES, 0, 0, WORLD}};
+    static const struct operation rare[] = {{SETUP, FROM_ROOT, "MPI_Bcast", 0, 0, 0, WORLD},
+                                            {SETUP, EXCHANGES, "MPI_Allreduce", 0, 0, 0, WORLD}};
     struct traffic *traffic = maker->traffic;
     for (unsigned i = 0; traffic->histogram_rows < LEAST_HISTOGRAM_ROWS; i++)
         add_size(maker, &rare[i % COUNT_OF(rare)], bin_of(4) + i / COUNT_OF(rare),

@@ -166,12 +166,12 @@ int plot_query(struct text *out, const char *name, const struct query_options *o
                const struct table *table, struct error *err)
 {
     static const struct query_options defaults;
-    struct recipe_book book = recipe_book_load();
-    const struct recipe *known = recipe_for_query(&book, name, table);
-    struct draft draft = {.recipe = known ? *known : (struct recipe){.title = name}};
+    json_t *recipes = recipes_load();
+    struct draft draft = {.recipe.title = name};
+    bool known = recipe_find(&draft.recipe, recipes, name, table);
     int result = 0;
     options = options ? options : &defaults;
-    if (known && (known->kind == PLOT_CDF || known->kind == PLOT_CCDF))
+    if (known && (draft.recipe.kind == PLOT_CDF || draft.recipe.kind == PLOT_CCDF))
         fit_distribution(&draft, name, options, table);
     else if (known)
         fit_group(&draft, options, table);
@@ -181,6 +181,6 @@ int plot_query(struct text *out, const char *name, const struct query_options *o
         draw_file(out, &draft.recipe, table);
     text_free(&draft.x_label);
     text_free(&draft.y_label);
-    recipe_book_free(&book);
+    json_decref(recipes);
     return result;
 }

@@ -194,7 +194,7 @@ static size_t add_bars(struct builder *builder)
 {
     const struct recipe *recipe = builder->recipe;
     size_t most = recipe->kind == PLOT_COLUMNS ? DEFAULT_COLUMNS : DEFAULT_LABELS;
-    most = recipe->most_labels ? recipe->most_labels : most;
+    most = recipe->rows ? recipe->rows : most;
     struct map labels = MAP_OF(struct bar_values);
     name_series(builder);
     for (size_t row = 0; row < table_rows(builder->table); row++)

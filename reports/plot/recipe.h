@@ -1,7 +1,7 @@
 /* How a table becomes a plot: which columns give the marks. recipes.ini holds the built-in ones. */
 #pragma once
 
-#include "base/map.h"
+#include "reports/outline.h"
 #include "reports/plot/plot.h"
 
 enum { MOST_SERIES = 7, MOST_KEYS = 4 };
@@ -12,7 +12,7 @@ struct recipe_series {
 };
 
 struct recipe {
-    const char *queries; /* whose tables it draws, parted by spaces */
+
     enum plot_kind kind;
     const char *title;
     struct plot_axis x, y, shade; /* an axis of UNIT_PLAIN takes the unit of its column */
@@ -23,22 +23,19 @@ struct recipe {
     const char *split;  /* a column whose values each get a series, in place of the first */
     const char *rank;   /* where there are too many of those, this column's sums choose */
     const char *spread; /* the column of the first series' error bars */
-    size_t most_labels; /* 0 for the default */
+    size_t rows;        /* the most labels; 0 for the default */
 };
 
-struct recipe_book {
-    struct map recipes; /* by name */
-    char **strings;
-    size_t string_count;
-};
+/* The built-in recipes, by name. The caller releases them. */
+json_t *recipes_load(void);
 
-struct recipe_book recipe_book_load(void);
-void recipe_book_free(struct recipe_book *book);
+/* Sets what a section in the form of recipes.ini gives, and leaves the rest. The section keeps the
+ * text. */
+void recipe_read(struct recipe *recipe, const json_t *section);
 
-/* Each gives NULL if there is none. */
-const struct recipe *recipe_named(const struct recipe_book *book, const char *name);
-const struct recipe *recipe_for_query(const struct recipe_book *book, const char *query,
-                                      const struct table *table);
+/* Reads the recipe for a built-in query's table, or returns false if there is none. */
+bool recipe_find(struct recipe *recipe, const json_t *recipes, const char *query,
+                 const struct table *table);
 
 /* Adds the table's marks to `plot`, and gives it the recipe's kind, title and axes. Returns how
  * many labels or series found no room. */

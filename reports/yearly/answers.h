@@ -1,0 +1,35 @@
+/* The tables that the report rests on. They are made fit to publish as they come in, so that the
+ * page and the CSV files can hold only the same. */
+#pragma once
+
+#include <jansson.h>
+
+#include "base/map.h"
+#include "queries/query.h"
+
+struct answers {
+    bool anonymise;
+    struct session_facts facts;
+    json_t *questions;
+    struct map tables;       /* by name; one that was not asked is empty */
+    struct map aliases;      /* from a column and a name in it to the number that stands for it */
+    struct session *session; /* of the report's own runs */
+};
+
+/* Asks all of questions.ini. Set `anonymise` first, and free the answers even after a failure. */
+int answers_gather(struct answers *answers, const struct config *config,
+                   const struct filter *filter, struct error *err);
+void answers_free(struct answers *answers);
+
+/* The table of that name, which is new and empty unless the name is known. */
+struct table *answers_table(struct answers *answers, const char *name);
+
+/* A new object with a member for each answer: null if it has no rows, and otherwise
+ *     count                  the number of rows
+ *     rows, top              lists of the first dozen rows, and of the first three
+ *     first, second, last    a row, or null; likewise each row that the question picks
+ * A row has its columns, and `some.COLUMN`, which is true for a number above 0. */
+json_t *answers_values(const struct answers *answers);
+
+/* Writes NAME.csv for each answer with rows, and removes that of any other. */
+int answers_write(const struct answers *answers, const char *folder, struct error *err);

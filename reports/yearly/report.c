@@ -1,0 +1,103 @@
+#include "reports/yearly/report.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "build_info.h"
+#include "reports/page.h"
+#include "reports/yearly/developers.h"
+#include "reports/yearly/figures.h"
+
+static json_t *describe(const struct filter *filter)
+{
+    struct text words = {0};
+    filter_describe(&words, filter);
+    json_t *value = template_string(text_get(&words));
+    text_free(&words);
+    return value;
+}
+
+/* The filter in words, but for its period. */
+static json_t *describe_choice(struct filter filter, bool anonymise)
+{
+    static const enum filter_kind private_kinds[] = {FILTER_USER, FILTER_PROJECT};
+    filter.from = filter.to = 0;
+    for (size_t i = 0; anonymise && i < COUNT_OF(private_kinds); i++) {
+        const char **names = filter.names[private_kinds[i]];
+        names[0] = names[0] ? "(hidden)" : NULL;
+        names[1] = NULL;
+    }
+    return describe(&filter);
+}
+
+static json_t *heading_values(const struct config *config, const struct filter *filter,
+                              const struct answers *answers)
+{
+    struct filter period = {.from = filter->from, .to = filter->to}, before = period;
+    bool has_before = filter_year_before(&before);
+    return json_pack("{so so so so ss sf sb sb sb sb sb sf sf}", "site",
+                     template_string(config_text(config, "site.name")), "period", describe(&period),
+                     "period_before", has_before ? describe(&before) : json_null(), "choice",
+                     describe_choice(*filter, answers->anonymise), "mpicensus_version",
+                     MPICENSUS_VERSION, "written", clock_now(), "anonymised", answers->anonymise,
+                     "synthetic", answers->facts.synthetic, "has_runs", answers->facts.has_runs,
+                     "has_job_records", answers->facts.has_job_records, "production_only",
+                     filter->production, "production_share",
+                     config_number(config, "query.production_share"), "production_seconds",
+                     config_number(config, "query.production_seconds"));
+}
+
+static char *page_title(const json_t *values)
+{
+    const char *site = json_string_value(json_object_get(values, "site"));
+    const char *period = json_string_value(json_object_get(values, "period"));
+    return mem_printf(
+        "MPI usage%s%s%s%s%s", site ? " at " : "", site ? site : "", period[0] ? ", " : "", period,
+        json_is_true(json_object_get(values, "synthetic")) ? " (synthetic data)" : "");
+}
+
+static int render(struct text *page, struct answers *answers, const struct config *config,
+                  const struct filter *filter, struct error *err)
+{
+    json_t *values = heading_values(config, filter, answers);
+    char *title = page_title(values);
+    int result = -1;
+    if (json_object_set_new(values, "tuning", developers_gather(answers, config, err)) == 0 &&
+        json_object_set_new(values, "answers", answers_values(answers)) == 0 &&
+        json_object_set_new(values, "figures", figures_values(answers, err)) == 0)
+        result = page_render(page, title, "reports/yearly/report.html", "reports/yearly/report.css",
+                             values, err);
+    free(title);
+    json_decref(values);
+    return result;
+}
+
+/* The page comes last, so that it never links to a file that is not there yet. */
+static int write_files(const char *folder, const struct text *page, const struct answers *answers,
+                       struct error *err)
+{
+    if (file_make_folders(folder, 0777, err) < 0 || answers_write(answers, folder, err) < 0)
+        return -1;
+    char *path = mem_printf("%s/index.html", folder);
+    int result = file_write(path, page->data, page->length, 0666, err);
+    free(path);
+    return result;
+}
+
+int report_write(const struct config *config, const struct filter *filter, struct error *err)
+{
+    struct answers answers = {.anonymise = config_bool(config, "report.anonymise")};
+    struct text page = {0};
+    int result = answers_gather(&answers, config, filter, err);
+    if (result == 0)
+        result = render(&page, &answers, config, filter, err);
+    if (result == 0)
+        result = write_files(config_text(config, "report.out"), &page, &answers, err);
+    if (result == 0 && !answers.facts.has_runs)
+        notice("no run matches, and the report says so");
+    text_free(&page);
+    answers_free(&answers);
+    return result;
+}
