@@ -112,7 +112,7 @@ static void fit_linear(struct scale *scale, double most_ticks)
         scale->high = 1;
     double step = linear_step(scale->axis->unit, (scale->high - scale->low) / (most_ticks - 1));
     int first = (int)floor(scale->low / step + ROUNDING);
-    int last = (int)ceil(scale->high / step - ROUNDING);
+    int last = (int)fmax(ceil(scale->high / step - ROUNDING), first + 1);
     for (int i = first; i <= last; i++)
         add_tick(scale, i * step);
     scale->low = first * step;
