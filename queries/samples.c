@@ -1,5 +1,6 @@
 #include "queries/samples.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -76,6 +77,12 @@ void samples_free(struct samples *samples)
     *samples = (struct samples){0};
 }
 
+/* Values that only rounding tells apart are one: 0.3 * 2 / 3 is at or above 0.2. */
+static bool is_below(double value, double other)
+{
+    return value < other * (1 - 4 * DBL_EPSILON);
+}
+
 /* Leaves each value's own weight in its `cdf`. */
 static struct steps weigh(const struct selection *selection)
 {
@@ -89,7 +96,7 @@ static struct steps weigh(const struct selection *selection)
         steps.counted += !isnan(weight);
         if (!(weight > 0))
             continue;
-        if (!steps.count || steps.items[steps.count - 1].value != sample->value)
+        if (!steps.count || is_below(steps.items[steps.count - 1].value, sample->value))
             steps.items[steps.count++].value = sample->value;
         steps.items[steps.count - 1].cdf += weight;
     }
@@ -115,10 +122,10 @@ struct steps steps_of(const struct selection *selection)
 struct step steps_at(const struct steps *steps, double value)
 {
     size_t next = 0;
-    while (next < steps->count && steps->items[next].value < value)
+    while (next < steps->count && is_below(steps->items[next].value, value))
         next++;
-    if (next < steps->count && steps->items[next].value == value)
-        return steps->items[next];
+    if (next < steps->count && !is_below(value, steps->items[next].value))
+        return (struct step){value, steps->items[next].cdf, steps->items[next].ccdf};
     return (struct step){value, next ? steps->items[next - 1].cdf : 0,
                          next < steps->count ? steps->items[next].ccdf : 0};
 }
