@@ -5,7 +5,7 @@ static const struct option_spec options[] = {
     OPTION_DB,
     {"timezone", "ZONE", "site.timezone",
      "The zone of times that name none, such as UTC or Europe/Oslo. The default is the site's."},
-    {"cluster", "NAME", "jobs.cluster", NULL},
+    {"cluster", "NAME", "ingest.cluster", NULL},
     {"fields", "LIST", NULL,
      "The columns of a table that has no header, parted by commas, as for sacct's -o."},
     {0}};

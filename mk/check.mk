@@ -30,4 +30,4 @@ check: ## run the tests
 
 check-site: ## run the tests that need root and a private Slurm
 	@$(MAKE) $(PARALLEL) all
-	@$(RUN_TESTS) tests/site
+	@tests/site/enter env $(RUN_TESTS) tests/site

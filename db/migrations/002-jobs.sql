@@ -60,5 +60,6 @@ SELECT (SELECT text FROM name WHERE id = job.cluster) AS cluster,
        (SELECT text FROM name WHERE id = job.user) AS user,
        (SELECT text FROM name WHERE id = job.project) AS project,
        (SELECT text FROM name WHERE id = job.partition) AS partition,
-       name, submitted, started, ended, seconds, nodes, cores, core_hours, state
+       name, submitted, started, ended, seconds, nodes, cores, core_hours, state,
+       runs, step_name, task, leader, synthetic
 FROM job;

@@ -30,6 +30,7 @@ enum field {
     FIELD_RESOURCES,
     FIELD_NODE_LIST,
     FIELD_COMMENT,
+    FIELD_SYNTHETIC,
     FIELD_COUNT
 };
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/parse.h"
 #include "ingest/jobs/tabular.h"
 
 /* csv_add_record() follows this order. */
@@ -13,7 +14,7 @@ static const struct column_name vocabulary[] = {
     {"partition", FIELD_PARTITION, false}, {"name", FIELD_NAME, false},
     {"state", FIELD_STATE, false},         {"step_name", FIELD_STEP_NAME, false},
     {"task", FIELD_TASK, false},           {"leader", FIELD_LEADER, false},
-    {"comment", FIELD_COMMENT, false},     {"submitted", FIELD_SUBMITTED, false},
+    {"synthetic", FIELD_SYNTHETIC, false}, {"submitted", FIELD_SUBMITTED, false},
     {"started", FIELD_STARTED, false},     {"ended", FIELD_ENDED, false},
     {"seconds", FIELD_SECONDS, false},     {"nodes", FIELD_NODES, false},
     {"cores", FIELD_CORES, false},         {0}};
@@ -61,7 +62,7 @@ void csv_add_record(struct text *out, const struct job_record *record)
                            record->step_name,
                            record->task,
                            record->leader,
-                           record->synthetic ? "synthetic" : NULL};
+                           record->synthetic ? "1" : NULL};
     const int64_t numbers[] = {record->submitted, record->started, record->ended,
                                record->seconds,   record->nodes,   record->cores};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
@@ -76,7 +77,15 @@ void csv_add_record(struct text *out, const struct job_record *record)
     }
 }
 
-static const struct dialect dialect = {vocabulary, "", NULL};
+static int amend(struct tabular_row *row, struct error *err)
+{
+    const char *synthetic = row->cell[FIELD_SYNTHETIC];
+    if (synthetic && *synthetic && parse_bool(synthetic, &row->job.synthetic, err) < 0)
+        return error_context(err, "synthetic");
+    return 0;
+}
+
+static const struct dialect dialect = {vocabulary, "", amend};
 
 static int fit(const char *head, const char *fields)
 {

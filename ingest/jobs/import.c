@@ -50,7 +50,7 @@ static int import_fd(struct import *import, int fd, const char *name, struct err
     struct input input;
     struct job_reader reader = {.input = &input,
                                 .fields = import->fields,
-                                .cluster = config_text(import->config, "jobs.cluster")};
+                                .cluster = config_text(import->config, "ingest.cluster")};
     int result = input_from_fd(&input, fd, name, err);
     if (result == 0)
         result = loader_read(import->loader, &reader, err);

@@ -126,6 +126,7 @@ static int amend(struct tabular_row *row, struct error *err)
     struct job_record *job = &row->job;
     if (read_ids(row, err) < 0)
         return -1;
+    job->synthetic = row->cell[FIELD_COMMENT] && strcmp(row->cell[FIELD_COMMENT], "synthetic") == 0;
     if (never_started(row))
         reader_mark_unstarted(job);
     if (read_resources(row->cell[FIELD_RESOURCES], job, err) < 0)

@@ -230,12 +230,10 @@ static int read_cells(struct table *table, struct tabular_row *row, struct error
                                    .partition = cell[FIELD_PARTITION],
                                    .name = cell[FIELD_NAME],
                                    .step_name = cell[FIELD_STEP_NAME],
-                                   .state = cell[FIELD_STATE],
-                                   .synthetic = cell[FIELD_COMMENT] &&
-                                                strcmp(cell[FIELD_COMMENT], "synthetic") == 0};
+                                   .state = cell[FIELD_STATE]};
     if (read_numbers(table, row, err) < 0)
         return -1;
-    return table->dialect->amend ? table->dialect->amend(row, err) : 0;
+    return table->dialect->amend(row, err);
 }
 
 static int wrong_count(const struct table *table, size_t count, struct error *err)

@@ -15,8 +15,7 @@ struct tabular_row {
 struct dialect {
     const struct column_name *vocabulary;
     const char *raw_separators; /* with these, a quote is a character like any other */
-    /* Amends `row->job` once the common fields are in it. Failure makes the row bad. May be NULL.
-     */
+    /* Amends `row->job` once the common fields are in it. Failure makes the row bad. */
     int (*amend)(struct tabular_row *row, struct error *err);
 };
 
