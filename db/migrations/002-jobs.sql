@@ -23,6 +23,7 @@ CREATE TABLE job (
     leader TEXT                           -- in a later component of a heterogeneous job, the first
 );
 CREATE INDEX job_by_id ON job (job_id);
+CREATE INDEX job_by_start ON job (started);
 CREATE INDEX job_by_task ON job (task) WHERE task IS NOT NULL;
 CREATE INDEX job_by_leader ON job (leader) WHERE leader IS NOT NULL;
 

@@ -25,10 +25,7 @@ def jobs(slurm):
            "hostile": submit("true", "-J", HOSTILE_NAME),
            "het": slurm.submit("#SBATCH -n1\n#SBATCH hetjob\n#SBATCH -n2\nsleep 1", user=user)}
     slurm.wait_running(ids["requeued"])
-    slurm.wait_finished(ids["plain"], ids["het"])
-    slurm.run("scontrol", "requeue", ids["requeued"])
-    wait_until(lambda: slurm.run("scontrol", "update", f"JobId={ids['requeued']}", "StartTime=now",
-                                 code=None).returncode == 0, "the job to be queued again")
+    slurm.requeue(ids["requeued"])
     slurm.wait_finished(*(job for kind, job in ids.items() if kind != "running"))
     ids["waiting"] = submit("true", "-N2", "--exclusive")
     ids["cancelled"] = submit("true", "-N2", "--exclusive")

@@ -97,6 +97,14 @@ class Slurm:
     def wait_running(self, job):
         wait_until(lambda: "RUNNING" in self.states(job), f"job {job} to run")
 
+    def requeue(self, job):
+        """Ends this attempt, and lets the next start at once and not after two minutes."""
+        self.run("scontrol", "requeue", job)
+        wait_until(lambda: self.run("squeue", "-h", "-j", job, "-o", "%T %r").stdout.split()
+                   == ["PENDING", "BeginTime"], f"job {job} to be queued again")
+        time.sleep(1)  # a node refuses a job in the second in which it was ended there
+        self.run("scontrol", "update", f"JobId={job}", "StartTime=now")
+
     def wait_finished(self, *jobs):
         """Until the jobs have left the queue, and accounting has their ends."""
         def finished():
