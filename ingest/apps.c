@@ -6,7 +6,6 @@
 #include "base/asset.h"
 #include "base/file.h"
 #include "base/memory.h"
-#include "ingest/apps_patterns.h"
 
 enum { FILE_LIMIT = 16 << 20 };
 
@@ -100,18 +99,19 @@ void apps_free(struct apps *apps)
     free(apps);
 }
 
+const struct patterns *apps_patterns(const struct apps *apps, enum pattern_kind kind)
+{
+    return kind == PATTERNS_OF_APPS ? &apps->of_apps : &apps->of_projects;
+}
+
 struct app_label apps_label(const struct apps *apps, const char *path, const char *script)
 {
     const char *program = script && *script ? script : path;
     const struct pattern *match = patterns_match(&apps->of_apps, program);
     if (!match)
         return (struct app_label){.app = *basename(program) ? basename(program) : program};
-    return (struct app_label){.app = match->app,
-                              .field = match->field,
-                              .identified = true,
-                              .pattern = match->glob,
-                              .file = match->file,
-                              .line = match->line};
+    return (struct app_label){
+        .app = match->app, .field = match->field, .identified = true, .pattern = match};
 }
 
 static int64_t fingerprint(const struct apps *apps)
@@ -190,4 +190,14 @@ int apps_refresh(struct apps *apps, struct db *db, struct error *err)
         label_projects(apps, db, labelled.name, err) < 0)
         return -1;
     return db_finish(db, db_query(db, err, "ingest/apps.sql#mark", "l", fingerprint(apps)), err);
+}
+
+int apps_count(struct db *db, struct apps_census *count, struct error *err)
+{
+    sqlite3_stmt *row = db_statement(db, "ingest/apps.sql#count", err);
+    if (db_step(db, row, err) < 0)
+        return -1;
+    *count = (struct apps_census){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1)};
+    sqlite3_reset(row);
+    return 0;
 }

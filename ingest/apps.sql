@@ -24,3 +24,6 @@ DELETE FROM project_field WHERE project > ?1;
 
 -- name: label_project
 INSERT INTO project_field (project, field) VALUES (?1, ?2);
+
+-- name: count
+SELECT count(*), total(identified) FROM executable;

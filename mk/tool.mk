@@ -7,7 +7,7 @@ CORE_SOURCES := $(sort $(shell find $(wildcard $(CORE_DIRS)) -name '*.c'))
 CLI_SOURCES := $(wildcard cli/*.c)
 ASSETS := $(sort $(shell find $(wildcard $(CORE_DIRS)) -type f ! -name '*.[ch]' ! -name '*.def' ! -name '.*' ! -name '*~'))
 
-LIBRARIES := sqlite3 jansson libzstd inih libcurl
+LIBRARIES := sqlite3 jansson libzstd inih libcurl libcrypto
 CORE_CFLAGS := $(PROJECT_FLAGS) $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null))
 CORE_LIBS := $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null) -lm -pthread
 

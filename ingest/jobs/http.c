@@ -88,15 +88,14 @@ static size_t keep_body(char *bytes, size_t size, size_t count, void *file)
     return ftello(file) > LARGEST_REPLY ? 0 : fwrite(bytes, size, count, file);
 }
 
-static void set_options(CURL *curl, const struct config *config, FILE *body)
+static void set_options(CURL *curl, const struct job_source *source, FILE *body)
 {
-    const char *ca_file = config_text(config, "jobs.ca_file");
+    const char *ca_file = config_text(source->config, "jobs.ca_file");
     if (ca_file) {
         curl_easy_setopt(curl, CURLOPT_CAINFO, ca_file);
         curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
     }
-    double timeout = config_number(config, "jobs.timeout");
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)(timeout * MILLISECONDS));
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)(source->timeout_seconds * MILLISECONDS));
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
     curl_easy_setopt(curl, CURLOPT_NOPROXY, "*");
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "mpicensus/" MPICENSUS_VERSION);
@@ -134,9 +133,10 @@ static int perform(CURL *curl, const char *base, bool *may_pass, struct error *e
     return (int)status;
 }
 
-int http_get(const struct config *config, const char *path, FILE *body, bool *may_pass,
+int http_get(const struct job_source *source, const char *path, FILE *body, bool *may_pass,
              struct error *err)
 {
+    const struct config *config = source->config;
     const char *base = config_text(config, "jobs.url");
     struct curl_slist *headers = NULL;
     CURL *curl = curl_easy_init();
@@ -146,7 +146,7 @@ int http_get(const struct config *config, const char *path, FILE *body, bool *ma
     add_header(&headers, "Accept", "application/json");
     int result = -1;
     if (set_address(curl, base, path, err) == 0 && add_identity(config, &headers, err) == 0) {
-        set_options(curl, config, body);
+        set_options(curl, source, body);
         curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
         result = perform(curl, base, may_pass, err);
     }

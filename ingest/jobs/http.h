@@ -4,9 +4,9 @@
 
 #include <stdio.h>
 
-#include "base/config.h"
+#include "ingest/jobs/source.h"
 
 /* Writes the body to `body` and returns the HTTP status, whatever it is. If there is none, it
  * fails, and `may_pass` says whether another try is worthwhile. */
-int http_get(const struct config *config, const char *path, FILE *body, bool *may_pass,
+int http_get(const struct job_source *source, const char *path, FILE *body, bool *may_pass,
              struct error *err);

@@ -39,6 +39,10 @@ static void report(const struct import *import, const struct job_reader *reader)
         notice("%s: its times name no zone, and were read in this machine's (%s); --timezone names "
                "another",
                name, tzname[0]);
+    if (reader->without_user)
+        notice("%s: %s of its jobs name no user, so nothing keeps another user's run from joining "
+               "them",
+               name, format_count((double)reader->without_user).text);
     if (reader->tasks_without_id)
         notice("%s: no run can be joined to its %s array tasks until they are imported with the "
                "column JobIDRaw",

@@ -163,6 +163,7 @@ int reader_emit(struct job_reader *reader, int64_t line, const struct job_record
         return 0;
     }
     reader->records++;
+    reader->without_user += !job.user && job.started != JOB_UNKNOWN;
     if (job.task && strcmp(job.task, job.job_id) == 0)
         reader->tasks_without_id++;
     return reader->sink(reader->context, &job, err);

@@ -26,6 +26,7 @@ struct job_reader {
     const struct job_format *format; /* NULL for an empty file */
     int64_t records, bad_rows;
     int64_t tasks_without_id; /* array tasks that no run can join, for want of their raw id */
+    int64_t without_user;     /* jobs that ran, and that the run of any user can join */
     int64_t slurm_error;      /* the number of the error that a JSON reply gave */
     struct calendar calendar;
 };

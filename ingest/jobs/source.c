@@ -22,19 +22,29 @@ FILE *source_scratch_file(struct error *err)
     return file;
 }
 
+static int discard(void *context, const struct job_record *record, struct error *err)
+{
+    (void)context;
+    (void)record;
+    (void)err;
+    return 0;
+}
+
 int source_load(const struct job_source *source, struct request *request, FILE *reply,
                 int64_t *slurm_error, struct error *err)
 {
     if (fflush(reply) != 0 || ferror(reply) || lseek(fileno(reply), 0, SEEK_SET) < 0)
         return error_errno(err, "cannot keep the reply of %s in a scratch file", source->name);
     struct input input;
-    struct job_reader reader = {.input = &input};
+    struct job_reader reader = {.input = &input, .sink = discard};
     int result = input_from_fd(&input, fileno(reply), source->name, err);
     if (result == 0)
-        result = loader_read(request->loader, &reader, err);
+        result =
+            request->loader ? loader_read(request->loader, &reader, err) : reader_run(&reader, err);
     input_close(&input);
     request->records = reader.records;
     request->bad_rows = reader.bad_rows;
+    request->without_user = reader.without_user;
     if (slurm_error)
         *slurm_error = reader.slurm_error;
     return result;

@@ -8,18 +8,19 @@
 
 /* One request for the jobs that were waiting or running between two times. */
 struct request {
-    int64_t from, to; /* UTC epoch seconds */
-    struct job_loader *loader;
+    int64_t from, to;          /* UTC epoch seconds */
+    struct job_loader *loader; /* NULL to store nothing */
 
-    int64_t records, bad_rows; /* of the reply */
-    bool may_pass;             /* the failure is of a kind that is worth another try */
+    int64_t records, bad_rows, without_user; /* of the reply */
+    bool may_pass; /* the failure is of a kind that is worth another try */
 };
 
 struct job_source {
     const struct config *config;
     const char *name; /* for messages, and the key of its progress */
     int (*fetch)(struct job_source *source, struct request *request, struct error *err);
-    int api_version; /* N in slurmrestd's v0.0.N, once it is known */
+    double timeout_seconds; /* of one request; 0 for none */
+    int api_version;        /* N in slurmrestd's v0.0.N, once it is known */
 };
 
 int rest_fetch(struct job_source *source, struct request *request, struct error *err);

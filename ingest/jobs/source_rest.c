@@ -98,7 +98,7 @@ static int choose_version(struct job_source *source, json_t *paths, struct error
 static int discover_version(struct job_source *source, struct request *request, FILE *reply,
                             struct error *err)
 {
-    int status = http_get(source->config, "/openapi/v3", reply, &request->may_pass, err);
+    int status = http_get(source, "/openapi/v3", reply, &request->may_pass, err);
     if (status != HTTP_OK)
         return status < 0 ? -1 : refuse_status(source, request, status, reply, err);
     rewind(reply);
@@ -169,7 +169,7 @@ static int load_reply(const struct job_source *source, struct request *request, 
     free(start);
     int64_t slurm_error = 0;
     int result = is_json ? source_load(source, request, reply, &slurm_error, err) : -1;
-    if (request->loader->failed)
+    if (request->loader && request->loader->failed)
         return -1;
     if (slurm_error)
         return explain_slurm_error(request, slurm_error, err);
@@ -187,7 +187,7 @@ int rest_fetch(struct job_source *source, struct request *request, struct error 
     if (!reply)
         return -1;
     char *path = jobs_path(source, request);
-    int status = http_get(source->config, path, reply, &request->may_pass, err);
+    int status = http_get(source, path, reply, &request->may_pass, err);
     int result = status < 0 ? -1 : load_reply(source, request, status, reply, err);
     free(path);
     fclose(reply);

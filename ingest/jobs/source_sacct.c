@@ -22,7 +22,7 @@ static const char format[] = "--format=JobIDRaw,JobID,Cluster,User,UID,Account,P
                              "Start,End,ElapsedRaw,State,NNodes,NCPUS,AllocTRES,JobName";
 
 struct sacct_run {
-    const struct config *config;
+    const struct job_source *source;
     const char *program;
     char delimiter[WORD_BYTES];
     FILE *output, *complaints, *table;
@@ -34,10 +34,10 @@ static int start_sacct(const struct sacct_run *run, const struct request *reques
     char from[WORD_BYTES], to[WORD_BYTES];
     snprintf(from, sizeof from, "uts%lld", (long long)request->from);
     snprintf(to, sizeof to, "uts%lld", (long long)request->to);
-    const char *clusters = config_text(run->config, "jobs.clusters");
+    const char *clusters = config_text(run->source->config, "jobs.clusters");
     const char *optional[4] = {0};
     size_t count = 0;
-    if (!config_bool(run->config, "jobs.steps"))
+    if (!config_bool(run->source->config, "jobs.steps"))
         optional[count++] = "--allocations";
     if (clusters) {
         optional[count++] = "--clusters";
@@ -62,7 +62,7 @@ static int start_sacct(const struct sacct_run *run, const struct request *reques
 
 static int await_sacct(const struct sacct_run *run, pid_t pid, struct error *err)
 {
-    double timeout = config_number(run->config, "jobs.timeout");
+    double timeout = run->source->timeout_seconds;
     double deadline = clock_elapsed() + timeout;
     int status = 0;
     while (waitpid(pid, &status, WNOHANG) == 0) {
@@ -122,8 +122,7 @@ static FILE *make_table(const struct sacct_run *run)
     return has_rows ? run->table : run->output;
 }
 
-static int run_sacct(struct sacct_run *run, struct job_source *source, struct request *request,
-                     struct error *err)
+static int run_sacct(struct sacct_run *run, struct request *request, struct error *err)
 {
     unsigned long long random;
     if (getrandom(&random, sizeof random, 0) != sizeof random)
@@ -133,18 +132,17 @@ static int run_sacct(struct sacct_run *run, struct job_source *source, struct re
     if (start_sacct(run, request, &pid, err) < 0)
         return -1;
     request->may_pass = await_sacct(run, pid, err) < 0;
-    return request->may_pass ? -1 : source_load(source, request, make_table(run), NULL, err);
+    return request->may_pass ? -1 : source_load(run->source, request, make_table(run), NULL, err);
 }
 
 int sacct_fetch(struct job_source *source, struct request *request, struct error *err)
 {
-    struct sacct_run run = {.config = source->config,
-                            .program = config_text(source->config, "jobs.sacct")};
+    struct sacct_run run = {.source = source, .program = config_text(source->config, "jobs.sacct")};
     FILE **files[] = {&run.output, &run.complaints, &run.table};
     size_t opened = 0;
     while (opened < COUNT_OF(files) && (*files[opened] = source_scratch_file(err)))
         opened++;
-    int result = opened < COUNT_OF(files) ? -1 : run_sacct(&run, source, request, err);
+    int result = opened < COUNT_OF(files) ? -1 : run_sacct(&run, request, err);
     while (opened)
         fclose(*files[--opened]);
     return result;

@@ -11,7 +11,8 @@
 /* Slurm has no paging, so the length of a period follows the size of the last reply. */
 enum { SHORT_PERIOD = 3600, FEW_RECORDS = 1000, MANY_RECORDS = 4000 };
 /* The last period reaches a little into the future, in case Slurm's clock is ahead. */
-enum { CLOCK_MARGIN = 60, LONGEST_WAIT = 300, NANOSECONDS = 1000 * 1000 * 1000 };
+enum { CLOCK_MARGIN = 60, LONGEST_WAIT = 300, CHECK_SECONDS = 15 };
+enum { NANOSECONDS = 1000 * 1000 * 1000 };
 
 struct sync {
     const struct config *config;
@@ -19,6 +20,7 @@ struct sync {
     struct job_loader *loader;
     char *key; /* in the table job_sync */
     int64_t now, bad_rows;
+    bool met_job_without_user;
 };
 
 static void pause_for(double seconds)
@@ -75,6 +77,7 @@ static int fetch_periods(struct sync *sync, int64_t from, struct error *err)
                                          from, to, sync->now);
         if (db_finish(db, advance, err) < 0)
             return -1;
+        sync->met_job_without_user |= request.without_user > 0;
         sync->bad_rows += request.bad_rows;
         length = next_length(sync, length, request.records);
         from = to;
@@ -99,6 +102,10 @@ static void report(const struct sync *sync, int64_t from)
         printf(" (v0.0.%d)", sync->source.api_version);
     printf(" since %s: %s\n", format_time(from).text, summary);
     free(summary);
+    if (sync->met_job_without_user)
+        notice("Slurm named no user for some jobs, so nothing keeps another user's run from "
+               "joining them: "
+               "give each user an association with sacctmgr, or sync with sacct");
 }
 
 static int run_sync(struct sync *sync, int64_t from, struct error *err)
@@ -117,12 +124,20 @@ static int run_sync(struct sync *sync, int64_t from, struct error *err)
     return note_outcome(sync, NULL, err) < 0 ? -1 : sync->bad_rows > 0;
 }
 
-int jobs_sync(const struct config *config, int64_t from, struct error *err)
+static struct job_source configured_source(const struct config *config)
 {
     const char *url = config_text(config, "jobs.url");
+    return (struct job_source){.config = config,
+                               .name = url ? url : "sacct",
+                               .fetch = url ? rest_fetch : sacct_fetch,
+                               .timeout_seconds = config_number(config, "jobs.timeout")};
+}
+
+int jobs_sync(const struct config *config, int64_t from, struct error *err)
+{
     const char *clusters = config_text(config, "jobs.clusters");
     struct sync sync = {.config = config,
-                        .source = {config, url ? url : "sacct", url ? rest_fetch : sacct_fetch, 0},
+                        .source = configured_source(config),
                         .loader = loader_open(config, err),
                         .now = (int64_t)clock_now()};
     if (!sync.loader)
@@ -133,4 +148,19 @@ int jobs_sync(const struct config *config, int64_t from, struct error *err)
     free(sync.key);
     loader_close(sync.loader);
     return result;
+}
+
+int jobs_check_source(const struct config *config, struct text *found, struct error *err)
+{
+    struct job_source source = configured_source(config);
+    int64_t now = (int64_t)clock_now();
+    struct request request = {.from = now - CLOCK_MARGIN, .to = now};
+    source.timeout_seconds = fmin(source.timeout_seconds, CHECK_SECONDS);
+    if (source.fetch(&source, &request, err) < 0)
+        return -1;
+    if (source.api_version)
+        text_printf(found, "slurmrestd v0.0.%d answers", source.api_version);
+    else
+        text_add(found, "sacct answers");
+    return 0;
 }

@@ -57,9 +57,11 @@ class Slurm:
         return done
 
     def add_user(self, name):
-        """Gives the private machine this user, with a home. Any account will do for their jobs."""
+        """Makes the user known to the machine and to Slurm. Any account will do for their jobs."""
         if self.run("id", name, code=None).returncode:
             self.run("useradd", "--create-home", name)
+        # Without an association, REST v0.0.38 does not say whose a job is.
+        self.run("sacctmgr", "-i", "add", "user", name, "account=root", code=None)
         return name
 
     def configure(self, *lines):

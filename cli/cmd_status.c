@@ -1,0 +1,57 @@
+#include <stdio.h>
+#include <strings.h>
+
+#include "base/memory.h"
+#include "cli/command.h"
+#include "reports/status/status.h"
+
+static const struct option_spec options[] = {
+    OPTION_DB,
+    {"spool", "DIR", "ingest.spool", NULL},
+    {"format", "table|json|prometheus", NULL,
+     "For people, which is the default, or for monitoring."},
+    {0}};
+
+static const struct {
+    const char *name;
+    void (*render)(struct text *out, const struct status *status);
+} formats[] = {{"table", status_render_text},
+               {"json", status_render_json},
+               {"prometheus", status_render_prometheus}};
+
+static int run(struct invocation *call, struct error *err)
+{
+    const char *name = option_value(call, "format");
+    size_t format = 0;
+    while (name && strcasecmp(name, formats[format].name) != 0)
+        if (++format == COUNT_OF(formats))
+            return error_usage(err, "--format: '%s' is not table, json or prometheus", name);
+
+    struct status status;
+    struct text out = {0};
+    int result = status_read(call->config, &status, err);
+    if (result == 0) {
+        formats[format].render(&out, &status);
+        fputs(text_get(&out), stdout);
+        result = status.problem_count > 0;
+    }
+    text_free(&out);
+    status_free(&status);
+    return result;
+}
+
+const struct command command_status = {
+    .name = "status",
+    .summary = "show whether records and jobs are coming in",
+    .description =
+        "Shows the backlog, the age of the newest record, the quarantine by reason, the last job "
+        "sync and the recent coverage. Run it as the daemon's user, who may look into the "
+        "spool.\n\n"
+        "The exit code is 1 if there is a problem, in every format. The section [status] of the "
+        "configuration has the limits.",
+    .examples = "mpicensus status\n"
+                "# For the node exporter's textfile collector\n"
+                "mpicensus status --format prometheus",
+    .options = {options},
+    .run = run,
+};

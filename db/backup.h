@@ -1,0 +1,8 @@
+/* Copies a database as it was at one moment, while others go on writing to it. */
+#pragma once
+
+#include "base/error.h"
+
+/* The copy is one compact file with the mode of the original. It replaces an older copy only when
+ * it is whole and on disk. A file that is no database, or is the original, is not replaced. */
+int backup_database(const char *path, const char *copy, struct error *err);

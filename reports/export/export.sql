@@ -1,0 +1,34 @@
+-- name: choose
+-- Takes the period, and a JSON list of clusters or NULL.
+INSERT INTO export_choice VALUES (?1, ?2, ?3);
+
+-- name: views
+CREATE TEMP TABLE export_choice (first INTEGER, last INTEGER, clusters TEXT);
+
+CREATE TEMP VIEW exported_cluster AS
+SELECT value AS text FROM export_choice, json_each(clusters);
+
+CREATE TEMP VIEW exported_run AS
+SELECT run_id, executable FROM export_choice CROSS JOIN run
+WHERE started BETWEEN first AND last
+      AND (clusters IS NULL OR cluster IN (SELECT id FROM name WHERE text IN exported_cluster));
+
+-- name: runs
+SELECT runs.*, executable.identified
+FROM exported_run
+CROSS JOIN runs USING (run_id)
+CROSS JOIN executable ON executable.id = exported_run.executable;
+
+-- name: calls
+SELECT calls.* FROM exported_run CROSS JOIN calls USING (run_id);
+
+-- name: sizes
+SELECT sizes.* FROM exported_run CROSS JOIN sizes USING (run_id);
+
+-- name: counters
+SELECT counters.* FROM exported_run CROSS JOIN counters USING (run_id);
+
+-- name: jobs
+SELECT jobs.* FROM export_choice CROSS JOIN jobs
+WHERE coalesce(started, submitted, ended, 0) BETWEEN first AND last
+      AND (clusters IS NULL OR cluster IN exported_cluster);
