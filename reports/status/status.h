@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/config.h"
+#include "base/text.h"
 #include "ingest/health.h"
 
 enum measure {

@@ -56,12 +56,13 @@ class Slurm:
             f"{command}: exit {done.returncode}: {done.stdout}{done.stderr}"
         return done
 
-    def add_user(self, name):
-        """Makes the user known to the machine and to Slurm. Any account will do for their jobs."""
+    def add_user(self, name, account="physics"):
+        """Makes the user known to the machine and to Slurm. The first account is the default."""
         if self.run("id", name, code=None).returncode:
             self.run("useradd", "--create-home", name)
         # Without an association, REST v0.0.38 does not say whose a job is.
-        self.run("sacctmgr", "-i", "add", "user", name, "account=root", code=None)
+        self.run("sacctmgr", "-i", "add", "account", account, code=None)
+        self.run("sacctmgr", "-i", "add", "user", name, f"account={account}", code=None)
         return name
 
     def configure(self, *lines):
