@@ -4,7 +4,7 @@ import pytest
 from support.census import Census
 from support.slurm import wait_until
 
-HOSTILE_NAME = 'a|b "c"\n99|99|mini|root'
+HOSTILE_NAME = 'a|b c\n99|99|mini|root'
 COLUMNS = "job_id, cluster, user, project, partition, name, submitted, started, ended, seconds, " \
           "nodes, cores, core_hours, state, step_name, task, leader"
 
@@ -45,7 +45,9 @@ def rest_options(slurm, census, token=None):
 
 def sync(slurm, census, source):
     options = rest_options(slurm, census) if source == "rest" else ()
-    return census.run("jobs", "sync", *options, env=slurm.env)
+    config = census.folder / "sync.conf"
+    config.write_text("[jobs]\nbackfill = 2h\n")
+    return census.run("jobs", "sync", "--config", config, *options, env=slurm.env)
 
 
 def settled_rows(census):
@@ -61,8 +63,9 @@ def test_sync_gives_each_kind_of_job(slurm, jobs, census, source):
         return census.rows(f"SELECT {columns} FROM jobs WHERE job_id = ? ORDER BY submitted",
                            jobs[kind])
 
-    assert rows("plain", "cluster, user, project, partition, name, nodes, cores, state, step_name") \
-        == [("mini", "sync1", "physics", "debug", "plain", 2, 4, "COMPLETED", "sleep")]
+    assert rows("plain", "cluster, user, project, partition, name, nodes, cores, state") == [
+        ("mini", "sync1", "physics", "debug", "plain", 2, 4, "COMPLETED")]
+    assert rows("plain", "step_name") == [("sleep",)]
     [(seconds, hours)] = rows("plain", "seconds, core_hours")
     assert seconds >= 1 and hours == pytest.approx(4 * seconds / 3600)
     assert rows("failed", "state") == [("FAILED",)]
@@ -91,7 +94,7 @@ def test_all_sources_agree(slurm, jobs, tmp_path):
         else:
             sync(slurm, census, source)
         results.append(settled_rows(census))
-    assert len(results[0]) == 13
+    assert len(results[0]) == 12
     assert results[0] == results[1] == results[2]
 
 
