@@ -1,0 +1,120 @@
+#include "ingest/rebuild.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "ingest/jobs/load.h"
+#include "ingest/ledger.h"
+#include "ingest/lock.h"
+
+struct rebuild {
+    const char *path;
+    char *draft_path;
+    struct archive *archive;
+    struct apps *apps;
+    int lock;
+    struct db *old; /* NULL if there is none yet */
+    struct ledger *draft;
+};
+
+static void remove_database(const char *path)
+{
+    static const char *const file_suffixes[] = {"-wal", "-shm", ""};
+    for (size_t i = 0; i < COUNT_OF(file_suffixes); i++) {
+        char *file = mem_printf("%s%s", path, file_suffixes[i]);
+        unlink(file);
+        free(file);
+    }
+}
+
+/* A mistyped name must not empty the database. */
+static int check_archive(struct archive *archive, struct error *err)
+{
+    for (enum archive_stream stream = 0; stream < ARCHIVE_STREAMS; stream++) {
+        int64_t end;
+        if (archive_end(archive, stream, &end, err) < 0)
+            return -1;
+        if (end > 0)
+            return 0;
+    }
+    return error_set(err, "there is no archive in %s: name it with --archive",
+                     archive_path(archive));
+}
+
+/* Its write lock keeps job records from coming in while the archive is read. */
+static int hold_old(struct rebuild *rebuild, struct error *err)
+{
+    if (access(rebuild->path, F_OK) < 0 && errno == ENOENT)
+        return 0;
+    struct error cause;
+    if (!(rebuild->old = db_open(rebuild->path, DB_WRITE, &cause)))
+        return error_set(err, "%s; to replace it, move it away first", cause.text);
+    return db_begin(rebuild->old, err);
+}
+
+static int count(struct db *db, struct rebuilt *counts, struct error *err)
+{
+    sqlite3_stmt *row = db_statement(db, "ingest/rebuild.sql#counts", err);
+    if (db_step(db, row, err) < 0)
+        return -1;
+    *counts = (struct rebuilt){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1)};
+    sqlite3_reset(row);
+    return 0;
+}
+
+static int build_draft(struct rebuild *rebuild, struct rebuilt *counts, struct error *err)
+{
+    remove_database(rebuild->draft_path);
+    if (!(rebuild->draft = ledger_open(rebuild->draft_path, rebuild->apps, err)))
+        return -1;
+    struct store *store = rebuild->draft->store;
+    int64_t logs;
+    if (db_script(store->db, "ingest/rebuild.sql#hurry", err) < 0 ||
+        jobs_rebuild(store, rebuild->archive, err) < 0 ||
+        ledger_replay(rebuild->draft, rebuild->archive, 0, &logs, err) < 0)
+        return -1;
+    return count(store->db, counts, err);
+}
+
+/* One transaction replaces all its pages, so its readers, its owner and its modes all stay. */
+static int install(struct rebuild *rebuild, struct error *err)
+{
+    if (rebuild->old)
+        db_rollback(rebuild->old);
+    else if (!(rebuild->old = db_open(rebuild->path, DB_CREATE, err)))
+        return -1;
+    sqlite3 *draft = rebuild->draft->store->db->handle;
+    sqlite3_backup *copy = sqlite3_backup_init(rebuild->old->handle, "main", draft, "main");
+    if (!copy)
+        return db_error(rebuild->old, err);
+    int code = sqlite3_backup_step(copy, -1);
+    sqlite3_backup_finish(copy);
+    if (code != SQLITE_DONE)
+        return error_set(err, "cannot replace %s: %s", rebuild->path, sqlite3_errstr(code));
+    return 0;
+}
+
+int rebuild_database(const struct config *config, bool skip_damage, struct rebuilt *counts,
+                     struct error *err)
+{
+    struct rebuild rebuild = {.path = config_text(config, "site.db"), .lock = -1};
+    rebuild.draft_path = mem_printf("%s.rebuilding", rebuild.path);
+    rebuild.archive = archive_new(config);
+    if (skip_damage)
+        archive_skip_damage(rebuild.archive);
+    bool done =
+        check_archive(rebuild.archive, err) == 0 && (rebuild.apps = apps_load(config, err)) &&
+        (rebuild.lock = lock_take(rebuild.path, err)) >= 0 && hold_old(&rebuild, err) == 0 &&
+        build_draft(&rebuild, counts, err) == 0 && install(&rebuild, err) == 0;
+    ledger_close(rebuild.draft);
+    db_close(rebuild.old);
+    if (rebuild.lock >= 0) {
+        remove_database(rebuild.draft_path);
+        close(rebuild.lock);
+    }
+    apps_free(rebuild.apps);
+    archive_free(rebuild.archive);
+    free(rebuild.draft_path);
+    return done ? 0 : -1;
+}
