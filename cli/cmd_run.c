@@ -1,0 +1,73 @@
+#include "base/file.h"
+#include "base/memory.h"
+#include "cli/choice.h"
+#include "reports/show/launch.h"
+
+enum { FOLDER_MODE = 0777 };
+
+static char *make_kept_spool(const char *folder, struct error *err)
+{
+    if (file_make_folders(folder, FOLDER_MODE, err) < 0)
+        return NULL;
+    if (launch_has_records(folder)) {
+        error_usage(err, "%s holds records already: give --keep a new folder", folder);
+        return NULL;
+    }
+    char *spool = realpath(folder, NULL);
+    if (!spool)
+        error_errno(err, "cannot use %s", folder);
+    return spool;
+}
+
+/* Trouble here is told, but the exit code stays the program's. */
+static void show_records(const struct invocation *call, const char *spool)
+{
+    if (!launch_has_records(spool)) {
+        notice("no MPI run was recorded; if there was one, AP_DEBUG_LEVEL=1 tells why");
+        return;
+    }
+    struct error err = {0};
+    struct choice choice = {.config = call->config};
+    if (choice_find(&choice, (const char *[]){spool, NULL}, &err) < 0 ||
+        choice_show(&choice, NULL, call, &err) < 0)
+        notice("%s", err.text);
+    choice_free(&choice);
+}
+
+static int run(struct invocation *call, struct error *err)
+{
+    const char *kept = option_value(call, "keep");
+    char *spool = kept ? make_kept_spool(kept, err) : launch_make_spool(err);
+    if (!spool)
+        return -1;
+    int exit_code = launch_collecting(call->operands, spool, err);
+    if (exit_code >= 0)
+        show_records(call, spool);
+    if (!kept)
+        launch_remove_spool(spool);
+    free(spool);
+    return exit_code;
+}
+
+static const struct option_spec options[] = {
+    {"keep", "DIR", NULL, "Keep the records in this folder, for 'mpicensus show'."}, {0}};
+
+const struct command command_run = {
+    .name = "run",
+    .summary = "profile one launch and show it",
+    .operands = "-- COMMAND...",
+    .description =
+        "Runs the command under the collector, and then shows the run as 'mpicensus show' does. It "
+        "needs no set-up and stores nothing. The command keeps its input, its output and your own "
+        "LD_PRELOAD, and its exit code is passed on.\n\n"
+        "Across nodes, all must see the working directory, and the launcher must pass on "
+        "LD_PRELOAD and AP_SPOOL. Open MPI's needs -x for each.",
+    .examples = "mpicensus run -- mpiexec -n 4 ./app\n"
+                "# Keep the records, to compare with later:\n"
+                "mpicensus run --keep before --html before.html -- srun ./app",
+    .least_operands = 1,
+    .most_operands = ANY_NUMBER,
+    .takes_command = true,
+    .options = {choice_options, options},
+    .run = run,
+};
