@@ -1,10 +1,102 @@
 # The collector: the preloaded front, a back end for each MPI, and archives for static linking.
 
 AWK ?= awk
+OBJCOPY ?= objcopy
+
+COLLECTOR := $(BUILD)/lib/libmpicensus.so
+BACK_ENDS := $(MPIS:%=$(BUILD)/lib/mpicensus/%.so)
+LINK_KITS := $(foreach mpi,$(MPIS),$(BUILD)/lib/libmpicensus-$(mpi).a $(BUILD)/lib/libmpicensus-$(mpi).wrap)
+
+.PHONY: collector
+all: collector
+collector: $(COLLECTOR) $(BACK_ENDS) $(LINK_KITS) ## build only the collector
+	@$(if $(MPIS),echo 'The collector has back ends for: $(MPIS)',\
+		echo "No MPI was found: run 'make deps', or name a compiler with MPICC_mpich or MPICC_openmpi." >&2; exit 1)
+
+# What is made from the function table.
+
 TABLE := collector/table/parse.awk collector/table/functions.txt
-from_table = $(Q)$(AWK) -f collector/table/parse.awk -f $< $1 collector/table/functions.txt >$@
+from_table = $(Q)$(AWK) $1 -f collector/table/parse.awk -f $< collector/table/functions.txt >$@
 
 generated: $(BUILD)/gen/functions.def
 $(BUILD)/gen/functions.def: collector/table/list.awk $(TABLE)
 	$(call say,GEN)
 	$(call from_table)
+
+$(BUILD)/gen/exports.c $(BUILD)/gen/wrappers.c: $(BUILD)/gen/%.c: collector/table/%.awk $(TABLE)
+	$(call say,GEN)
+	$(call from_table)
+
+$(BUILD)/gen/renames.txt: collector/table/linked.awk $(TABLE)
+	$(call say,GEN)
+	$(call from_table,-v what=renames)
+
+# Objects. They run inside other people's programs, so CFLAGS may not bring in a sanitizer's
+# library or leave link-time optimisation for later.
+
+COLLECTOR_FLAGS := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt -fno-lto -fno-sanitize=all
+COLLECTOR_LIBS := -pthread -ldl
+compile_collector = $(CC) $(PROJECT_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(COLLECTOR_FLAGS) -MMD -MP -c $< -o $@
+link_collector = $(CC) $(CFLAGS) $(LDFLAGS) -fno-sanitize=all -shared -Wl,--as-needed,-z,defs,-z,now $^ $(COLLECTOR_LIBS) -o $@
+COLLECTOR_HEADERS := $(BUILD)/gen/build_info.h $(BUILD)/gen/functions.def
+
+SETTINGS_SOURCES := $(addprefix collector/common/,program.c settings.c site_file.c)
+SHARED_SOURCES := $(addprefix collector/common/,debug.c system.c)
+PRELOAD_SOURCES := $(addprefix collector/front/,loader.c preload.c scope.c)
+METER_SOURCES := $(wildcard collector/core/*.c collector/node/*.c collector/record/*.c)
+ABI_SOURCES := $(wildcard collector/mpi/*.c) $(BUILD)/gen/wrappers.c
+EXPORTS := $(call objects,collector,$(BUILD)/gen/exports.c)
+
+$(BUILD)/obj/collector/%.o: %.c | $(COLLECTOR_HEADERS)
+	$(call say,CC)
+	$(Q)$(compile_collector)
+
+# Over a thousand functions of five instructions: debugging information would be most of the work.
+$(EXPORTS): COLLECTOR_FLAGS += -g0 -Wno-missing-prototypes
+
+$(COLLECTOR): $(EXPORTS) \
+		$(call objects,collector,collector/front/routes.c $(PRELOAD_SOURCES) $(SETTINGS_SOURCES) $(SHARED_SOURCES))
+	$(call say,LINK)
+	$(Q)$(link_collector) -Wl,-soname,$(@F)
+
+$(BUILD)/obj/collector/renamed_exports.o: $(EXPORTS) $(BUILD)/gen/renames.txt
+	$(call say,GEN)
+	$(Q)$(OBJCOPY) --redefine-syms=$(BUILD)/gen/renames.txt $< $@
+
+define back_end
+$(BUILD)/obj/$1/%.o: %.c | $(COLLECTOR_HEADERS)
+	$$(call say,CC)
+	$$(Q)$$(compile_collector) -fexceptions -I$(BUILD)/gen/$1 $(MPI_CFLAGS_$1)
+
+$(BUILD)/lib/mpicensus/$1.so: $(call objects,$1,$(ABI_SOURCES)) $(call objects,collector,$(METER_SOURCES) $(SHARED_SOURCES))
+	$$(call say,LINK)
+	$$(Q)$$(link_collector)
+
+$(BUILD)/gen/$1/mpi.i: mk/collector.mk
+	$$(call say,GEN)
+	$$(Q)echo '#include <mpi.h>' | $$(CC) $(MPI_CFLAGS_$1) -E -P -x c - >$$@
+
+$(BUILD)/gen/$1/linked.def: collector/table/linked.awk $(TABLE) $(BUILD)/gen/$1/mpi.i
+	$$(call say,GEN)
+	$$(call from_table,-v what=symbols -v header=$(BUILD)/gen/$1/mpi.i)
+
+$(BUILD)/lib/libmpicensus-$1.wrap: collector/table/linked.awk $(TABLE) $(BUILD)/gen/$1/mpi.i
+	$$(call say,GEN)
+	$$(call from_table,-v what=options -v header=$(BUILD)/gen/$1/mpi.i)
+
+$(call objects,$1,collector/front/linked.c): $(BUILD)/gen/$1/linked.def
+
+# One object, in which only the __wrap_ names are global.
+$(BUILD)/lib/libmpicensus-$1.a: $(BUILD)/obj/collector/renamed_exports.o \
+		$(call objects,$1,collector/front/linked.c $(ABI_SOURCES)) \
+		$(call objects,collector,collector/front/routes.c $(METER_SOURCES) $(SETTINGS_SOURCES) $(SHARED_SOURCES))
+	$$(call say,AR)
+	$$(Q)$$(CC) -r -nostdlib $$^ -o $(BUILD)/obj/$1/mpicensus.o
+	$$(Q)$(OBJCOPY) --wildcard --keep-global-symbol='__wrap_*' --keep-global-symbol='DW.ref.*' $(BUILD)/obj/$1/mpicensus.o
+	$$(Q)rm -f $$@ && $$(AR) rcs $$@ $(BUILD)/obj/$1/mpicensus.o
+endef
+$(foreach mpi,$(MPIS),$(eval $(call back_end,$(mpi))))
+
+LINKED_DEF := $(BUILD)/gen/$(firstword $(MPIS))/linked.def
+$(BUILD)/lint/collector/front/linked.tidy: $(LINKED_DEF)
+$(BUILD)/lint/collector/front/linked.tidy: TIDY_FLAGS += -I$(dir $(LINKED_DEF))

@@ -1,0 +1,31 @@
+/* The collector's settings, from the site file and the AP_ variables. Nonsense means the default.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum cpu_unit { CPU_UNIT_INFERRED, CPU_UNIT_THREAD, CPU_UNIT_CORE };
+
+enum { SNAPSHOTS_DOUBLING = -1, SNAPSHOTS_OFF = 0 };
+
+/* Text is NULL where there is none, and lasts until settings_free(). */
+struct settings {
+    char *spool;        /* absolute, so that the program may change its directory */
+    char *local_folder; /* the working directory, with AP_OUTPUT_LOCAL */
+    char *events;       /* PAPI event names, if not the default ones */
+    char *executable;
+    char *script;
+    char *user;
+    int64_t snapshot_ns; /* a fixed period, or one of SNAPSHOTS_... */
+    enum cpu_unit cpu_unit;
+    bool use_papi;
+    bool use_mpit;
+    bool time_every_poll;
+    bool debug;
+};
+
+/* Returns why this process is to be left alone, or NULL if it is to be measured. */
+const char *settings_read(struct settings *settings);
+
+void settings_free(struct settings *settings);

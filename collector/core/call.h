@@ -1,0 +1,132 @@
+/* The hot path: what every wrapper does around an MPI call. It takes no lock, allocates nothing and
+ * makes no system call; whatever is rare is in meter.c.
+ *
+ *     struct thread *self = THREAD_IF_OUTERMOST();
+ *     if (!self)
+ *         return next(...);
+ *     CALL call = call_start(self, way, MODE_BLOCKING);
+ *     int result = next(...);
+ *     call_stop(&call);
+ */
+#pragma once
+
+#include "base/bins.h"
+#include "base/functions.h"
+#include "collector/core/meter.h"
+
+struct call {
+    struct thread *self;
+    enum function_id called;
+    unsigned function; /* the same, or ID_MUTED */
+    enum function_mode mode;
+    uint64_t start; /* 0 for a poll that goes untimed */
+    uint64_t ticks; /* its duration, once it has stopped */
+    word request;   /* the one that it made */
+    bool has_stopped;
+};
+
+/* The next definition of the name that was called, for a pointer of any function type. */
+#define NEXT(way) ((void *)route_of(way)->next)
+
+/* Raises the thread's guard. NULL if the call is not to be counted: MPI, a callback or another
+ * tool makes it within a call of the program, or nothing is measured. */
+#define THREAD_IF_OUTERMOST() thread_if_outermost(__builtin_frame_address(0))
+
+HOT struct thread *thread_if_outermost(word *frame)
+{
+    struct thread *self = this_thread;
+    if (unlikely(!self || self->frame)) {
+        self = self ? thread_heal(self, frame) : thread_attach();
+        if (!self)
+            return NULL;
+    }
+    self->frame = frame;
+    self->seal = frame[SEAL_WORD];
+    return self;
+}
+
+/* A call lowers the guard when it goes out of scope, also if an exception takes it there. The
+ * unwinder is referred to weakly: a process without one throws no exceptions. */
+#define CALL __attribute__((cleanup(call_end))) struct call
+__asm__(".weak _Unwind_Resume\n.weak __gcc_personality_v0");
+
+HOT void call_end(struct call *call)
+{
+    if (unlikely(!call->has_stopped))
+        thread_unwind(call->self);
+    call->self->frame = NULL;
+}
+
+/* Counts the call, and leaves its timing to the caller. */
+HOT struct call call_count(struct thread *self, ticket way, enum function_mode mode)
+{
+    struct call call = {.self = self, .called = route_of(way)->function, .mode = mode};
+    uint64_t gate = atomic_load_explicit(&meter.gate, memory_order_relaxed);
+    call.function = unlikely(gate & GATE_MUTED) ? ID_MUTED : call.called;
+    self->tally.rows[call.function].calls++;
+    self->tally.flight.gate = gate;
+    return call;
+}
+
+HOT void call_take_off(struct call *call)
+{
+    call->self->tally.flight.function = call->function;
+    call->self->tally.flight.started = call->start = ticks_now();
+}
+
+HOT struct call call_start(struct thread *self, ticket way, enum function_mode mode)
+{
+    struct call call = call_count(self, way, mode);
+    call_take_off(&call);
+    return call;
+}
+
+/* Returns the tick at which the call ended. */
+HOT uint64_t call_stop(struct call *call)
+{
+    struct tally *tally = &call->self->tally;
+    uint64_t end = ticks_now();
+    /* In this order, a snapshot may miss the call's time for an instant, but never has it twice. */
+    tally->flight.started = 0;
+    atomic_signal_fence(memory_order_release);
+    uint64_t gate = atomic_load_explicit(&meter.gate, memory_order_relaxed);
+    if (likely(end < tally->step_end && gate == tally->flight.gate && call->function != ID_MUTED)) {
+        call->ticks = end - call->start;
+        tally->busy += call->ticks;
+    } else {
+        call->ticks = thread_land(call->self, call->start, end);
+    }
+    tally->rows[call->function].ticks += call->ticks;
+    call->has_stopped = true;
+    return end;
+}
+
+/* Sizes are below 2^63 in any call that can succeed; this keeps the others in range. */
+HOT unsigned size_bin(uint64_t bytes)
+{
+    return bin_of(bytes & INT64_MAX);
+}
+
+/* Enters messages of one size bin in a histogram. */
+HOT struct cell *cell_add(struct thread *self, uint32_t key, uint64_t messages, uint64_t bytes,
+                          uint64_t ticks)
+{
+    struct cell *cell = self->buckets[place_of(key, CELL_BUCKET_BITS)];
+    if (unlikely(!cell || cell->key != key))
+        cell = cell_find(self, key);
+    cell->messages += messages;
+    cell->bytes += bytes;
+    cell->ticks += ticks;
+    return cell;
+}
+
+HOT struct cell *message_add(struct thread *self, unsigned function, unsigned comm_bin,
+                             uint64_t bytes, uint64_t ticks)
+{
+    return cell_add(self, cell_key(function, size_bin(bytes), comm_bin), 1, bytes, ticks);
+}
+
+HOT struct row *call_row(const struct call *call)
+{
+    return &call->self->tally.rows[call->function];
+}

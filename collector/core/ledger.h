@@ -1,0 +1,166 @@
+/* A rank's ledger: everything that it measures. The rank writes it without locks, in memory that
+ * the other ranks of its node can read, so that any of them can write the node's record.
+ * It is large but sparse: pages come into being as threads and histogram cells do. */
+#pragma once
+
+#include "collector/common/route.h"
+#include "collector/core/samples.h"
+#include "collector/core/timeline.h"
+
+#include <sched.h>
+#include <stdatomic.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+enum {
+    MOST_THREADS = 1024, /* alive at once */
+    MOST_CELLS = 1 << 17,
+    MOST_SAMPLED_CELLS = 4096,
+    MOST_EVENTS = 8,
+    MOST_CPUS = 8192,
+    EVENT_NAME_BYTES = 128,
+    DESCRIPTION_BYTES = 1 << 16,
+    TYPE_CACHE_BITS = 6,
+    COMM_CACHE_BITS = 5,
+    CELL_BUCKET_BITS = 8,
+    LARGEST_PAGE = 1 << 16,
+};
+
+/* Calls that are not to be counted go to a row and cells of their own, which no record shows. */
+enum { ID_MUTED = COUNTED_FUNCTIONS, ROW_COUNT };
+
+struct row {
+    uint64_t calls, ticks, sent, received;
+};
+
+/* One thread's histogram entry for a function, a size bin and a communicator bin. */
+struct cell {
+    uint32_t key;
+    uint16_t samples;   /* 1 + the index of its samples, or 0 */
+    bool hides_waiting; /* it holds calls whose waiting cannot be known */
+    struct cell *next;  /* in its bucket */
+    uint64_t messages, ticks, bytes;
+    uint64_t sample_bound; /* a call with a smaller key is sampled */
+};
+
+static inline uint32_t cell_key(unsigned function, unsigned size_bin, unsigned comm_bin)
+{
+    return function << 16 | size_bin << 8 | comm_bin;
+}
+
+static inline unsigned key_function(uint32_t key)
+{
+    return key >> 16;
+}
+
+static inline unsigned key_size_bin(uint32_t key)
+{
+    return key >> 8 & UINT8_MAX;
+}
+
+static inline unsigned key_comm_bin(uint32_t key)
+{
+    return key & UINT8_MAX;
+}
+
+/* The gate is one word, so that a call reads it at once: two flags below the ticks paused so far.
+ */
+enum { GATE_PAUSED = 1, GATE_STOPPED = 2, GATE_MUTED = GATE_PAUSED | GATE_STOPPED, GATE_BITS = 2 };
+
+/* The call that a thread is in. */
+struct flight {
+    uint64_t started; /* 0 if there is none */
+    uint64_t gate;    /* as it was then */
+    uint64_t function;
+};
+
+/* What a thread has counted. A later thread carries on in the tally of one that has ended. */
+struct tally {
+    struct flight flight;
+    uint64_t busy;         /* ticks in MPI */
+    uint64_t charted;      /* the part of them in the timeline; the rest are in its current step */
+    uint64_t step_end;     /* when that step ends */
+    uint64_t remote_bytes; /* sent to other nodes */
+    uint64_t born, lived;  /* the current thread's first call or 0, and the lives of those before */
+    struct timeline timeline;
+    struct row rows[ROW_COUNT];
+};
+
+/* The state of a thread's series of empty polls: see polls.h. */
+struct polls {
+    uint32_t skip;    /* polls that may still go untimed */
+    uint32_t granted; /* what `skip` was at the start of this window */
+    uint32_t streak;
+    uint32_t random;
+    uint64_t last_end, busy, gate; /* after the last timed poll */
+    uint64_t mean, period;         /* of a poll, and from one poll to the next, in fixed point */
+    uint64_t owed;                 /* estimated ticks that have not yet fitted in a window */
+    uint64_t doubt_until;
+};
+
+struct comm;
+
+/* Only the tally means anything to another process. */
+struct thread {
+    word *frame; /* of the outermost wrapper, or NULL outside MPI */
+    word seal;   /* a word of that frame, to tell whether it is still there */
+    struct polls polls;
+    struct tally tally;
+    struct {
+        _Atomic word handle;
+        uint64_t size;
+    } types[1 << TYPE_CACHE_BITS];
+    struct {
+        _Atomic word handle;
+        struct comm *comm;
+    } comms[1 << COMM_CACHE_BITS];
+    struct cell *buckets[1 << CELL_BUCKET_BITS];
+    void *scratch; /* for long arrays of requests */
+    size_t scratch_bytes;
+    struct thread *next_retired;
+} __attribute__((aligned(128)));
+
+struct cpus {
+    cpu_set_t sets[MOST_CPUS / CPU_SETSIZE];
+};
+
+/* What the process has used. */
+struct usage {
+    uint64_t cpu_ns, peak_bytes;
+    uint32_t event_count;
+    struct {
+        char name[EVENT_NAME_BYTES];
+        uint64_t value;
+    } events[MOST_EVENTS];
+};
+
+struct ledger_head {
+    uint64_t started;
+    int64_t started_us;
+    uint64_t gate, paused_since;
+    struct timeline pauses; /* those that have ended */
+    _Atomic uint32_t thread_count, cell_count, sampled_count;
+    uint32_t omp_threads;
+    uint32_t description_length;
+    bool was_paused, is_incomplete, has_tool_in_front, hides_locality;
+    struct cpus cpus;
+    struct usage usage;
+};
+
+struct ledger {
+    struct ledger_head head;
+    char description[DESCRIPTION_BYTES]; /* members of the record that never change, as JSON */
+    struct samples samples[MOST_SAMPLED_CELLS];
+    struct cell cells[MOST_CELLS];
+    struct thread threads[MOST_THREADS];
+} __attribute__((aligned(LARGEST_PAGE)));
+
+/* Maps a ledger from `file`, or from private memory if that is -1. NULL if that fails. */
+struct ledger *ledger_map(int file, off_t offset);
+
+/* Makes a part of a ledger usable. The rest is kept out of reach so that mlockall() passes it by.
+ */
+bool ledger_open(void *start, size_t bytes);
+
+/* The ticks that a rank with this gate has paused by `now`. */
+uint64_t ledger_paused(uint64_t gate, uint64_t paused_since, uint64_t now);

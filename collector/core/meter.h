@@ -1,0 +1,69 @@
+/* The measuring side of a rank: its ledger, its threads, and the gate that pauses them.
+ * These are the slow paths behind call.h. All keep errno. */
+#pragma once
+
+#include "collector/core/ledger.h"
+#include "collector/core/ticks.h"
+
+extern HIDDEN struct meter {
+    _Atomic uint64_t gate;
+    _Atomic bool is_concurrent;      /* several threads may be in MPI at once */
+    _Atomic(struct ledger *) ledger; /* NULL while nothing is measured */
+    uint64_t origin;                 /* the tick at which the node's timelines start */
+} meter;
+
+/* NULL until the thread's first measured call. */
+extern HIDDEN _Thread_local struct thread *this_thread;
+
+/* Starts to measure. `after_last_thread` is called when every thread that has called MPI has ended,
+ * and is told whether the process's first thread is one of them. */
+bool meter_start(struct ledger *ledger, uint64_t origin, void (*after_last_thread)(bool));
+
+/* For the child of a fork, whose ledger is its parent's. */
+void meter_disown(void);
+
+void meter_pause(bool paused);
+
+/* While a rank is stopped, its calls are not counted. */
+void meter_stop(bool stopped);
+
+/* Notes that some count is now only a lower bound. */
+void meter_lost_count(void);
+
+/* Gives the calling thread a tally. NULL if nothing is measured, or there is no room. */
+struct thread *thread_attach(void);
+
+/* For a wrapper that finds the thread's guard up. NULL if the call is nested in another. If the
+ * other was left by longjmp, the guard is lowered and the thread returned. */
+struct thread *thread_heal(struct thread *self, const word *frame);
+
+/* Adds ticks, spent between two times, to the thread's time in MPI. */
+void thread_add_busy(struct thread *self, uint64_t from, uint64_t to, uint64_t ticks);
+
+/* Ends a call that has crossed a step of the timeline or a pause. Returns its unpaused ticks. */
+uint64_t thread_land(struct thread *self, uint64_t start, uint64_t end);
+
+/* Ends the call that an exception is leaving. */
+void thread_unwind(struct thread *self);
+
+/* At least so many bytes, which last until the thread's next call; NULL if there is no memory. */
+void *thread_scratch(struct thread *self, size_t bytes);
+
+/* Finds or makes a cell. Never NULL: without room, the counts go to one that no record shows. */
+struct cell *cell_find(struct thread *self, uint32_t key);
+
+void cell_sample(struct cell *cell, struct sample sample);
+
+/* The word of a frame that is kept as its seal: the return address, or else the link to the frame
+ * before. */
+#if defined(__x86_64__) || defined(__aarch64__)
+enum { SEAL_WORD = 1 };
+#else
+enum { SEAL_WORD = 0 };
+#endif
+
+/* A place in a table of 2^bits. The low half of a handle tells handles apart in every ABI. */
+HOT unsigned place_of(word key, unsigned bits)
+{
+    return (uint32_t)key * UINT32_C(0x9e3779b1) >> (32 - bits);
+}

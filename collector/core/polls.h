@@ -1,0 +1,43 @@
+/* Timing a long series of empty polls by sample. Every poll is counted.
+ *
+ * Once polls have come up empty in quick succession for a while, a window of them goes untimed, and
+ * the timed poll that closes the window stands for them. The window's length is known, which bounds
+ * the estimate. A window that lasts much longer than it should holds something that nobody saw: a
+ * slow poll, the program's own work, or another process. Every poll is then timed for so long that
+ * such windows stay a small part of the run. While a large transfer is under way, any poll may be
+ * the slow one that moves the data, so none goes untimed. */
+#pragma once
+
+#include "collector/core/call.h"
+
+/* Allows sampling from now on. */
+void polls_enable(struct rate rate);
+
+/* A large transfer has begun, or has ended. */
+void polls_hold(struct thread *self);
+void polls_release(void);
+
+void polls_after_timed(struct thread *self, unsigned function, uint64_t start, uint64_t end,
+                       bool was_empty);
+void polls_after_untimed_find(struct thread *self, unsigned function);
+
+HOT struct call poll_start(struct thread *self, ticket way)
+{
+    struct call call = call_count(self, way, MODE_BLOCKING);
+    if (likely(self->polls.skip))
+        self->polls.skip--;
+    else
+        call_take_off(&call);
+    return call;
+}
+
+HOT void poll_stop(struct call *call, bool was_empty)
+{
+    if (call->start) {
+        uint64_t end = call_stop(call);
+        polls_after_timed(call->self, call->function, call->start, end, was_empty);
+    } else if (unlikely(!was_empty)) {
+        polls_after_untimed_find(call->self, call->function);
+    }
+    call->has_stopped = true;
+}

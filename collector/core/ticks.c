@@ -1,0 +1,85 @@
+#include "collector/core/ticks.h"
+
+#include "collector/common/system.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
+enum { MOMENT_TRIES = 4 };
+
+bool ticks_are_cycles;
+
+int64_t clock_ns(clockid_t clock)
+{
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
+    return now.tv_sec * SECOND_NS + now.tv_nsec;
+}
+
+#if defined(__x86_64__)
+
+/* The kernel withdraws the counter from its clock sources if it drifts or differs between cores. */
+void ticks_choose(void)
+{
+    enum { LIST_BYTES = 256, POWER_LEAF = 7, INVARIANT_COUNTER = 1 << 8 };
+    const unsigned extended = 0x80000000;
+    char *sources = small_file_read(
+        "/sys/devices/system/clocksource/clocksource0/available_clocksource", LIST_BYTES, NULL);
+    unsigned unused, features = 0;
+    if (!sources)
+        __get_cpuid(extended + POWER_LEAF, &unused, &unused, &unused, &features);
+    ticks_are_cycles = sources ? strstr(sources, "tsc") != NULL : features & INVARIANT_COUNTER;
+    free(sources);
+}
+
+#else
+
+void ticks_choose(void)
+{
+}
+
+#endif
+
+/* The clock is read between two ticks, and the closest pair wins, in case of an interruption. */
+struct moment moment_now(void)
+{
+    struct moment best = {0};
+    uint64_t narrowest = UINT64_MAX;
+    for (int i = 0; i < MOMENT_TRIES; i++) {
+        uint64_t before = ticks_now();
+        int64_t ns = clock_ns(CLOCK_MONOTONIC);
+        uint64_t width = excess(ticks_now(), before);
+        if (width < narrowest) {
+            narrowest = width;
+            best = (struct moment){before + width / 2, ns};
+        }
+    }
+    return best;
+}
+
+struct rate rate_between(struct moment earlier, struct moment later)
+{
+    if (later.ticks <= earlier.ticks || later.ns <= earlier.ns)
+        return (struct rate){1, 1};
+    return (struct rate){later.ticks - earlier.ticks, (uint64_t)(later.ns - earlier.ns)};
+}
+
+uint64_t rate_ns(struct rate rate, uint64_t ticks)
+{
+    return ticks > INT64_MAX ? 0 : scaled(ticks, rate.ns, rate.ticks);
+}
+
+uint64_t rate_ticks(struct rate rate, uint64_t ns)
+{
+    return scaled(ns, rate.ticks, rate.ns);
+}
+
+uint64_t scaled(uint64_t value, uint64_t numerator, uint64_t denominator)
+{
+    unsigned __int128 result = denominator ? (unsigned __int128)value * numerator / denominator : 0;
+    return result > INT64_MAX ? INT64_MAX : (uint64_t)result;
+}

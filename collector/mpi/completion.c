@@ -1,0 +1,314 @@
+/* The waits, tests and nonblocking probes. What a completed receive brought is read from its
+ * status, so the wrapper supplies one where the program does not. */
+#include "collector/mpi/wrappers.h"
+
+enum { SHORT_ARRAY = 32 };
+
+/* The requests of a call, noted before MPI overwrites the handles of those that complete. */
+struct watch {
+    struct thread *self;
+    int count;
+    MPI_Request *handles;
+    struct request **taken; /* NULL if no other thread can get at the handles before this one */
+    MPI_Status *statuses;
+};
+
+struct watch_room {
+    struct request *taken[SHORT_ARRAY];
+    MPI_Status statuses[SHORT_ARRAY];
+    MPI_Request handles[SHORT_ARRAY];
+};
+
+static struct watch watch_long_array(struct thread *self, int count)
+{
+    size_t each = sizeof(struct request *) + sizeof(MPI_Status) + sizeof(MPI_Request);
+    struct watch watch = {self, count, .taken = thread_scratch(self, (size_t)count * each)};
+    if (!watch.taken) {
+        meter_lost_count();
+        return (struct watch){.self = self};
+    }
+    watch.statuses = (MPI_Status *)(watch.taken + count);
+    watch.handles = (MPI_Request *)(watch.statuses + count);
+    return watch;
+}
+
+static void take_all(struct watch watch)
+{
+    for (int i = 0; i < watch.count; i++)
+        watch.taken[i] = request_take(WORD(watch.handles[i]));
+}
+
+/* Bad arguments are left for MPI to refuse. */
+HOT struct watch watch_begin(struct thread *self, struct watch_room *room, int count,
+                             const MPI_Request *requests)
+{
+    struct watch watch = {self, requests && count > 0 ? count : 0, room->handles, room->taken,
+                          room->statuses};
+    if (unlikely(watch.count > SHORT_ARRAY))
+        watch = watch_long_array(self, count);
+    for (int i = 0; i < watch.count; i++)
+        watch.handles[i] = requests[i];
+    if (unlikely(atomic_load_explicit(&meter.is_concurrent, memory_order_relaxed)))
+        take_all(watch);
+    else
+        watch.taken = NULL;
+    return watch;
+}
+
+/* The program's status or statuses, unless it ignores them. */
+HOT MPI_Status *watch_statuses(const struct watch *watch, MPI_Status *given, MPI_Status *ignore)
+{
+    return given == ignore && watch->count > 0 ? watch->statuses : given;
+}
+
+/* One request has completed, or with a NULL status has failed. */
+HOT void watch_done(const struct watch *watch, int index, const MPI_Status *status)
+{
+    if (unlikely((unsigned)index >= (unsigned)watch->count))
+        return;
+    word handle = WORD(watch->handles[index]);
+    struct request *request = watch->taken ? watch->taken[index] : request_take(handle);
+    if (!request)
+        return;
+    if (watch->taken)
+        watch->taken[index] = NULL;
+    if (likely(request->kind == REQUEST_RECEIVE && status && status_has_message(status))) {
+        count_received(watch->self, request->function, request->comm_bin, status_bytes(status),
+                       request->ticks);
+        request_drop(request, handle);
+    } else {
+        request_finish(watch->self, request, handle, status);
+    }
+}
+
+/* After an error, a request whose handle has changed is gone. If the error is in the statuses,
+ * each tells whether its request succeeded. `indices` is NULL if status i is for request i. */
+static void watch_failed(struct watch watch, int result, const MPI_Request *requests, int done,
+                         const int *indices, const MPI_Status *statuses)
+{
+    int class = MPI_SUCCESS;
+    if (statuses && watch.count > 0)
+        mpi.Error_class(result, &class);
+    for (int i = 0; class == MPI_ERR_IN_STATUS && i < done && i < watch.count; i++)
+        if (statuses[i].MPI_ERROR != MPI_ERR_PENDING)
+            watch_done(&watch, indices ? indices[i] : i,
+                       statuses[i].MPI_ERROR == MPI_SUCCESS ? &statuses[i] : NULL);
+    for (int i = 0; i < watch.count; i++)
+        if (requests[i] != watch.handles[i])
+            watch_done(&watch, i, NULL);
+}
+
+HOT void watch_end(const struct watch *watch)
+{
+    for (int i = 0; unlikely(watch->taken) && i < watch->count; i++)
+        if (watch->taken[i])
+            request_put_back(watch->taken[i], WORD(watch->handles[i]));
+}
+
+/* For a call that completes one request at most: the one at `index`, unless that is negative. */
+HOT void watch_end_one(const struct watch *watch, int result, const MPI_Request *requests,
+                       int index, const MPI_Status *status)
+{
+    if (likely(result == MPI_SUCCESS))
+        watch_done(watch, index, status);
+    else
+        watch_failed(*watch, result, requests, 0, NULL, NULL);
+    watch_end(watch);
+}
+
+HOT void watch_end_many(const struct watch *watch, int result, const MPI_Request *requests,
+                        int done, const int *indices, const MPI_Status *statuses)
+{
+    if (likely(result == MPI_SUCCESS))
+        for (int i = 0; i < done && i < watch->count; i++)
+            watch_done(watch, indices ? indices[i] : i, &statuses[i]);
+    else
+        watch_failed(*watch, result, requests, done, indices, statuses);
+    watch_end(watch);
+}
+
+int wrap_wait(MPI_Request *request, MPI_Status *status, ticket way)
+{
+    int (*next)(MPI_Request *, MPI_Status *) = NEXT(way);
+    struct thread *self = THREAD_IF_OUTERMOST();
+    if (!self)
+        return next(request, status);
+    struct watch_room room;
+    struct watch watch = watch_begin(self, &room, 1, request);
+    status = watch_statuses(&watch, status, MPI_STATUS_IGNORE);
+    CALL call = call_start(self, way, MODE_BLOCKING);
+    int result = next(request, status);
+    call_stop(&call);
+    watch_end_one(&watch, result, request, 0, status);
+    return result;
+}
+
+int wrap_waitall(int count, MPI_Request *requests, MPI_Status *statuses, ticket way)
+{
+    int (*next)(int, MPI_Request *, MPI_Status *) = NEXT(way);
+    struct thread *self = THREAD_IF_OUTERMOST();
+    if (!self)
+        return next(count, requests, statuses);
+    struct watch_room room;
+    struct watch watch = watch_begin(self, &room, count, requests);
+    statuses = watch_statuses(&watch, statuses, MPI_STATUSES_IGNORE);
+    CALL call = call_start(self, way, MODE_BLOCKING);
+    int result = next(count, requests, statuses);
+    call_stop(&call);
+    watch_end_many(&watch, result, requests, count, NULL, statuses);
+    return result;
+}
+
+int wrap_waitany(int count, MPI_Request *requests, int *index, MPI_Status *status, ticket way)
+{
+    int (*next)(int, MPI_Request *, int *, MPI_Status *) = NEXT(way);
+    struct thread *self = THREAD_IF_OUTERMOST();
+    if (!self)
+        return next(count, requests, index, status);
+    struct watch_room room;
+    struct watch watch = watch_begin(self, &room, count, requests);
+    status = watch_statuses(&watch, status, MPI_STATUS_IGNORE);
+    CALL call = call_start(self, way, MODE_BLOCKING);
+    int result = next(count, requests, index, status);
+    call_stop(&call);
+    watch_end_one(&watch, result, requests, index ? *index : -1, status);
+    return result;
+}
+
+int wrap_waitsome(int count, MPI_Request *requests, int *done, int *indices, MPI_Status *statuses,
+                  ticket way)
+{
+    int (*next)(int, MPI_Request *, int *, int *, MPI_Status *) = NEXT(way);
+    struct thread *self = THREAD_IF_OUTERMOST();
+    if (!self)
+        return next(count, requests, done, indices, statuses);
+    struct watch_room room;
+    struct watch watch = watch_begin(self, &room, count, requests);
+    statuses = watch_statuses(&watch, statuses, MPI_STATUSES_IGNORE);
+    CALL call = call_start(self, way, MODE_BLOCKING);
+    int result = next(count, requests, done, indices, statuses);
+    call_stop(&call);
+    watch_end_many(&watch, result, requests, done ? *done : 0, indices, statuses);
+    return result;
+}
+
+/* Whether a poll has succeeded in finding nothing. */
+HOT bool is_empty(int result, const int *flag)
+{
+    return result == MPI_SUCCESS && flag && !*flag;
+}
+
+int wrap_test(MPI_Request *request, int *flag, MPI_Status *status, ticket way)
+{
+    int (*next)(MPI_Request *, int *, MPI_Status *) = NEXT(way);
+    struct thread *self = THREAD_IF_OUTERMOST();
+    if (!self)
+        return next(request, flag, status);
+    struct watch_room room;
+    struct watch watch = watch_begin(self, &room, 1, request);
+    status = watch_statuses(&watch, status, MPI_STATUS_IGNORE);
+    CALL call = poll_start(self, way);
+    int result = next(request, flag, status);
+    bool was_empty = is_empty(result, flag);
+    poll_stop(&call, was_empty);
+    watch_end_one(&watch, result, request, was_empty ? -1 : 0, status);
+    return result;
+}
+
+/* The request lives on, but its message is counted now: the program may free it without a wait. */
+int wrap_request_get_status(MPI_Request request, int *flag, MPI_Status *status, ticket way)
+{
+    int (*next)(MPI_Request, int *, MPI_Status *) = NEXT(way);
+    struct thread *self = THREAD_IF_OUTERMOST();
+    if (!self)
+        return next(request, flag, status);
+    struct watch_room room;
+    struct watch watch = watch_begin(self, &room, 1, &request);
+    status = watch_statuses(&watch, status, MPI_STATUS_IGNORE);
+    CALL call = poll_start(self, way);
+    int result = next(request, flag, status);
+    bool was_empty = is_empty(result, flag);
+    poll_stop(&call, was_empty);
+    watch_end_one(&watch, result, &request, was_empty ? -1 : 0, status);
+    return result;
+}
+
+int wrap_testall(int count, MPI_Request *requests, int *flag, MPI_Status *statuses, ticket way)
+{
+    int (*next)(int, MPI_Request *, int *, MPI_Status *) = NEXT(way);
+    struct thread *self = THREAD_IF_OUTERMOST();
+    if (!self)
+        return next(count, requests, flag, statuses);
+    struct watch_room room;
+    struct watch watch = watch_begin(self, &room, count, requests);
+    statuses = watch_statuses(&watch, statuses, MPI_STATUSES_IGNORE);
+    CALL call = poll_start(self, way);
+    int result = next(count, requests, flag, statuses);
+    bool was_empty = is_empty(result, flag);
+    poll_stop(&call, was_empty);
+    watch_end_many(&watch, result, requests, was_empty ? 0 : count, NULL, statuses);
+    return result;
+}
+
+int wrap_testany(int count, MPI_Request *requests, int *index, int *flag, MPI_Status *status,
+                 ticket way)
+{
+    int (*next)(int, MPI_Request *, int *, int *, MPI_Status *) = NEXT(way);
+    struct thread *self = THREAD_IF_OUTERMOST();
+    if (!self)
+        return next(count, requests, index, flag, status);
+    struct watch_room room;
+    struct watch watch = watch_begin(self, &room, count, requests);
+    status = watch_statuses(&watch, status, MPI_STATUS_IGNORE);
+    CALL call = poll_start(self, way);
+    int result = next(count, requests, index, flag, status);
+    int found = index && !is_empty(result, flag) ? *index : -1;
+    poll_stop(&call, result == MPI_SUCCESS && found < 0);
+    watch_end_one(&watch, result, requests, found, status);
+    return result;
+}
+
+int wrap_testsome(int count, MPI_Request *requests, int *done, int *indices, MPI_Status *statuses,
+                  ticket way)
+{
+    int (*next)(int, MPI_Request *, int *, int *, MPI_Status *) = NEXT(way);
+    struct thread *self = THREAD_IF_OUTERMOST();
+    if (!self)
+        return next(count, requests, done, indices, statuses);
+    struct watch_room room;
+    struct watch watch = watch_begin(self, &room, count, requests);
+    statuses = watch_statuses(&watch, statuses, MPI_STATUSES_IGNORE);
+    CALL call = poll_start(self, way);
+    int result = next(count, requests, done, indices, statuses);
+    int found = done ? *done : 0;
+    poll_stop(&call, result == MPI_SUCCESS && found <= 0);
+    watch_end_many(&watch, result, requests, found, indices, statuses);
+    return result;
+}
+
+int wrap_iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status, ticket way)
+{
+    int (*next)(int, int, MPI_Comm, int *, MPI_Status *) = NEXT(way);
+    struct thread *self = THREAD_IF_OUTERMOST();
+    if (!self)
+        return next(source, tag, comm, flag, status);
+    CALL call = poll_start(self, way);
+    int result = next(source, tag, comm, flag, status);
+    poll_stop(&call, is_empty(result, flag));
+    return result;
+}
+
+int wrap_improbe(int source, int tag, MPI_Comm comm, int *flag, MPI_Message *message,
+                 MPI_Status *status, ticket way)
+{
+    int (*next)(int, int, MPI_Comm, int *, MPI_Message *, MPI_Status *) = NEXT(way);
+    struct thread *self = THREAD_IF_OUTERMOST();
+    if (!self)
+        return next(source, tag, comm, flag, message, status);
+    CALL call = poll_start(self, way);
+    int result = next(source, tag, comm, flag, message, status);
+    poll_stop(&call, is_empty(result, flag));
+    if (result == MPI_SUCCESS && *flag)
+        rule_matched_probe(&call, comm, message);
+    return result;
+}

@@ -1,0 +1,9 @@
+/* Whether a message stays on the node. The ranks of a node know each other from their shared board.
+ * Each communicator keeps their numbers in it, so nothing here grows with the size of the run. */
+#pragma once
+
+#include "collector/core/traffic.h"
+#include "collector/mpi/handles.h"
+
+/* Keeps errno. */
+enum place place_of_peer(struct comm *comm, MPI_Comm handle, int peer);

@@ -1,0 +1,369 @@
+#include "collector/record/summary.h"
+
+#include "collector/core/cpus.h"
+#include "collector/record/catalogue.h"
+
+#include <stdlib.h>
+
+enum { READ_TRIES = 4, CELLS_AT_ONCE = 64, PERCENT = 100, PROGRESS_THREAD_PERCENT = 90 };
+
+/* The work on one rank after another. */
+struct reader {
+    const struct node *node;
+    struct summary *summary;
+    struct word_map cells; /* 1 + key to struct cell_total */
+    unsigned seat;
+    struct ledger_head head;
+    struct tally tally;
+    struct row rows[COUNTED_FUNCTIONS]; /* of the rank's threads together */
+    struct timeline busy;
+    uint64_t threads;
+    bool has_sitting_thread;
+};
+
+static bool read_part(const struct reader *reader, size_t offset, void *buffer, size_t bytes)
+{
+    return node_read(reader->node, reader->seat, offset, buffer, bytes);
+}
+
+static uint64_t since_origin(const struct reader *reader, uint64_t ticks)
+{
+    return excess(ticks, reader->node->board->origin);
+}
+
+/* The tick up to which the rank's ledger tells the truth. */
+static uint64_t rank_end(const struct reader *reader)
+{
+    uint64_t ended = reader->node->board->members[reader->seat].ended;
+    return ended ? ended : ticks_now();
+}
+
+static bool add_samples(struct reader *reader, struct cell_total *total, unsigned index)
+{
+    struct samples own;
+    if (!total->samples && !(total->samples = calloc(1, sizeof own)))
+        return false;
+    if (!read_part(reader, offsetof(struct ledger, samples) + index * sizeof own, &own, sizeof own))
+        return false;
+    for (size_t i = 0; i < SAMPLES_KEPT; i++)
+        if (own.kept[i].ranks)
+            samples_add(total->samples, own.kept[i]);
+    return true;
+}
+
+static bool add_cell(struct reader *reader, const struct cell *cell)
+{
+    if (cell->messages == 0 || key_function(cell->key) >= COUNTED_FUNCTIONS)
+        return true;
+    struct cell_total *total = word_map_get(&reader->cells, 1 + (uintptr_t)cell->key);
+    if (!total) {
+        total = calloc(1, sizeof *total);
+        if (!total || !word_map_put(&reader->cells, 1 + (uintptr_t)cell->key, total)) {
+            free(total);
+            return false;
+        }
+    }
+    total->key = cell->key;
+    total->hides_waiting |= cell->hides_waiting;
+    total->messages += cell->messages;
+    total->ticks += cell->ticks;
+    total->bytes += cell->bytes;
+    return cell->samples == 0 || add_samples(reader, total, cell->samples - 1U);
+}
+
+static bool add_cells(struct reader *reader)
+{
+    size_t count = lesser(reader->head.cell_count, MOST_CELLS);
+    struct cell cells[CELLS_AT_ONCE];
+    for (size_t first = 0; first < count; first += CELLS_AT_ONCE) {
+        size_t length = lesser(count - first, CELLS_AT_ONCE);
+        if (!read_part(reader, offsetof(struct ledger, cells) + first * sizeof *cells, cells,
+                       length * sizeof *cells))
+            return false;
+        for (size_t i = 0; i < length; i++)
+            if (!add_cell(reader, &cells[i]))
+                return false;
+    }
+    return true;
+}
+
+/* Reads again if a call ends meanwhile, whose time would be both in flight and in its row. A thread
+ * that outruns every try makes calls too short to matter. */
+static bool read_tally(struct reader *reader, unsigned thread)
+{
+    size_t offset = offsetof(struct ledger, threads[0].tally) + thread * sizeof(struct thread);
+    struct flight after = {0};
+    for (int attempt = 0; attempt < READ_TRIES; attempt++) {
+        if (!read_part(reader, offset, &reader->tally, sizeof reader->tally) ||
+            !read_part(reader, offset + offsetof(struct tally, flight), &after, sizeof after))
+            return false;
+        if (after.started == reader->tally.flight.started)
+            return true;
+    }
+    reader->tally.flight.started = 0;
+    return true;
+}
+
+static void land_flight(struct reader *reader)
+{
+    struct tally *tally = &reader->tally;
+    const struct flight *flight = &tally->flight;
+    if (!flight->started || flight->function >= COUNTED_FUNCTIONS)
+        return;
+    if (catalogue[flight->function].class == CLASS_INIT) {
+        tally->rows[flight->function].ticks += excess(ticks_now(), flight->started);
+        return;
+    }
+    uint64_t end = rank_end(reader);
+    uint64_t paused = ledger_paused(reader->head.gate, reader->head.paused_since, end);
+    uint64_t ticks =
+        excess(excess(end, flight->started), excess(paused, flight->gate >> GATE_BITS));
+    tally->rows[flight->function].ticks += ticks;
+    timeline_add(&tally->timeline, since_origin(reader, flight->started), since_origin(reader, end),
+                 ticks);
+}
+
+static void add_thread(struct reader *reader)
+{
+    struct tally *tally = &reader->tally;
+    land_flight(reader);
+    uint64_t last_of_step = since_origin(reader, excess(tally->step_end, 1));
+    timeline_add(&tally->timeline, last_of_step, last_of_step, excess(tally->busy, tally->charted));
+    timeline_merge(&reader->busy, &tally->timeline);
+    reader->summary->remote_bytes += tally->remote_bytes;
+
+    uint64_t calls = 0, ticks = 0;
+    for (unsigned function = 0; function < COUNTED_FUNCTIONS; function++) {
+        const struct row *row = &tally->rows[function];
+        struct row *sum = &reader->rows[function];
+        *sum = (struct row){sum->calls + row->calls, sum->ticks + row->ticks, sum->sent + row->sent,
+                            sum->received + row->received};
+        calls += catalogue[function].class == CLASS_INIT ? 0 : row->calls;
+        ticks += catalogue[function].class == CLASS_INIT ? 0 : row->ticks;
+    }
+    reader->threads += calls > 0;
+    uint64_t end = rank_end(reader);
+    uint64_t life = tally->lived + (tally->born ? excess(end, tally->born) : 0);
+    reader->has_sitting_thread |= life > excess(end, reader->head.started) / 2 &&
+                                  ticks > scaled(life, PROGRESS_THREAD_PERCENT, PERCENT);
+}
+
+/* An estimate, or a read between two stores, can put a little more time in MPI than there was. */
+static bool total_functions(struct reader *reader, struct rank_total *rank)
+{
+    uint64_t measured_ns = 0, most_ns = rank->ns * rank->threads;
+    size_t used = 1;
+    for (unsigned function = 0; function < COUNTED_FUNCTIONS; function++) {
+        const struct row *row = &reader->rows[function];
+        used += row->calls || row->sent || row->received;
+        if (catalogue[function].class != CLASS_INIT)
+            measured_ns += rate_ns(reader->summary->rate, row->ticks);
+    }
+    if (!(rank->functions = calloc(used, sizeof *rank->functions)))
+        return false;
+    for (unsigned function = 0; function < COUNTED_FUNCTIONS; function++) {
+        const struct row *row = &reader->rows[function];
+        if (!row->calls && !row->sent && !row->received)
+            continue;
+        enum function_class class = catalogue[function].class;
+        uint64_t ns = rate_ns(reader->summary->rate, row->ticks);
+        if (class != CLASS_INIT && measured_ns > most_ns)
+            ns = scaled(ns, most_ns, measured_ns);
+        rank->mpi_ns += class == CLASS_INIT ? 0 : ns;
+        rank->class_ns[class] += ns;
+        rank->functions[rank->function_count++] =
+            (struct function_total){function, row->calls, ns, row->sent, row->received};
+        struct function_total *sum = &reader->summary->functions[function];
+        *sum = (struct function_total){function, sum->calls + row->calls, sum->ns + ns,
+                                       sum->sent + row->sent, sum->received + row->received};
+    }
+    return true;
+}
+
+static void add_timelines(struct reader *reader, uint64_t end)
+{
+    struct ledger_head *head = &reader->head;
+    uint64_t from = since_origin(reader, head->started), to = since_origin(reader, end);
+    struct timeline alive = {0};
+    timeline_add(&alive, from, to, excess(to, from));
+    if (head->gate & GATE_PAUSED)
+        timeline_add(&head->pauses, since_origin(reader, head->paused_since), to,
+                     excess(end, head->paused_since));
+    timeline_align(&alive, &head->pauses);
+    timeline_align(&alive, &reader->busy);
+    timeline_align(&alive, &head->pauses);
+    for (size_t step = 0; step < TIMELINE_STEPS; step++) {
+        alive.steps[step] = excess(alive.steps[step], head->pauses.steps[step]);
+        reader->busy.steps[step] =
+            lesser(reader->busy.steps[step] / reader->threads, alive.steps[step]);
+    }
+    timeline_merge(&reader->summary->rank_ticks, &alive);
+    timeline_merge(&reader->summary->mpi_ticks, &reader->busy);
+}
+
+/* An event that some rank lacks would give a sum that is too small, so it is left out. */
+static void add_events(struct usage *sum, struct usage *own, bool is_first)
+{
+    own->event_count = (uint32_t)lesser(own->event_count, MOST_EVENTS);
+    for (unsigned i = 0; i < own->event_count; i++)
+        own->events[i].name[EVENT_NAME_BYTES - 1] = '\0';
+    if (is_first) {
+        *sum = *own;
+        return;
+    }
+    unsigned kept = 0;
+    for (unsigned i = 0; i < sum->event_count; i++)
+        for (unsigned j = 0; j < own->event_count; j++)
+            if (strcmp(sum->events[i].name, own->events[j].name) == 0) {
+                sum->events[kept] = sum->events[i];
+                sum->events[kept++].value += own->events[j].value;
+                break;
+            }
+    sum->event_count = kept;
+}
+
+static void add_head(struct reader *reader, bool is_first)
+{
+    struct summary *summary = reader->summary;
+    struct ledger_head *head = &reader->head;
+    cpus_add(&summary->cpus, &head->cpus);
+    add_events(&summary->usage, &head->usage, is_first);
+    summary->was_paused |= head->was_paused;
+    summary->has_progress_thread |= reader->has_sitting_thread && reader->threads > 1;
+    summary->has_tool_in_front |= head->has_tool_in_front;
+    summary->is_incomplete |= head->is_incomplete;
+    summary->hides_locality |= head->hides_locality;
+}
+
+/* What is read first can only be smaller than what is read later, so parts come before wholes:
+ * cells, then rows, then the clock. */
+static bool add_rank(struct reader *reader, struct rank_total *rank)
+{
+    memset(reader->rows, 0, sizeof reader->rows);
+    reader->busy = (struct timeline){0};
+    reader->threads = reader->has_sitting_thread = 0;
+    struct ledger_head *head = &reader->head;
+    if (!read_part(reader, offsetof(struct ledger, head), head, sizeof *head) || !add_cells(reader))
+        return false;
+    for (unsigned thread = 0; thread < lesser(head->thread_count, MOST_THREADS); thread++) {
+        if (!read_tally(reader, thread))
+            return false;
+        add_thread(reader);
+    }
+    reader->threads += reader->threads == 0;
+    uint64_t end = rank_end(reader), paused = ledger_paused(head->gate, head->paused_since, end);
+    rank->started_us = (uint64_t)head->started_us;
+    rank->ns = rate_ns(reader->summary->rate, excess(excess(end, head->started), paused));
+    rank->paused_ns = rate_ns(reader->summary->rate, paused);
+    rank->threads = reader->threads;
+    rank->omp_threads = head->omp_threads;
+    rank->cpu_ns = head->usage.cpu_ns;
+    rank->peak_bytes = head->usage.peak_bytes;
+    add_timelines(reader, end);
+    add_head(reader, rank == reader->summary->ranks);
+    return total_functions(reader, rank);
+}
+
+static bool read_description(struct reader *reader)
+{
+    struct summary *summary = reader->summary;
+    uint64_t lead_ns = rate_ns(summary->rate, since_origin(reader, reader->head.started));
+    summary->origin_us = reader->head.started_us - (int64_t)(lead_ns / MICROSECOND_NS);
+    summary->description_length = lesser(reader->head.description_length, DESCRIPTION_BYTES);
+    summary->description = malloc(summary->description_length + 1);
+    return summary->description && read_part(reader, offsetof(struct ledger, description),
+                                             summary->description, summary->description_length);
+}
+
+static int by_rank(const void *left, const void *right)
+{
+    const struct rank_total *a = left, *b = right;
+    return (a->rank > b->rank) - (a->rank < b->rank);
+}
+
+static bool add_ranks(struct reader *reader)
+{
+    struct summary *summary = reader->summary;
+    unsigned seats = node_seats(reader->node);
+    if (!(summary->ranks = calloc(seats, sizeof *summary->ranks)))
+        return false;
+    for (unsigned seat = 0; seat < seats; seat++) {
+        const struct member *member = &reader->node->board->members[seat];
+        int state = member->state;
+        if (state >= MEMBER_RUNNING)
+            summary->ranks[summary->rank_count++] =
+                (struct rank_total){.rank = (uint64_t)member->rank_plus_one - 1,
+                                    .state = (uint64_t)state - MEMBER_RUNNING,
+                                    .seat = seat};
+    }
+    qsort(summary->ranks, summary->rank_count, sizeof *summary->ranks, by_rank);
+    for (unsigned i = 0; i < summary->rank_count; i++) {
+        reader->seat = summary->ranks[i].seat;
+        if (!add_rank(reader, &summary->ranks[i]) || (i == 0 && !read_description(reader)))
+            return false;
+    }
+    return summary->rank_count > 0;
+}
+
+static int by_key(const void *left, const void *right)
+{
+    const struct cell_total *a = *(struct cell_total *const *)left,
+                            *b = *(struct cell_total *const *)right;
+    return (a->key > b->key) - (a->key < b->key);
+}
+
+static void cell_total_free(struct cell_total *total)
+{
+    free(total->samples);
+    free(total);
+}
+
+/* Empties the map into the summary, or frees what is in it. */
+static bool list_cells(struct summary *summary, struct word_map *cells)
+{
+    summary->cells = calloc(cells->count + 1, sizeof(struct cell_total *));
+    for (size_t i = 0; i < cells->capacity; i++) {
+        struct cell_total *total = cells->places[i].value;
+        if (total && summary->cells)
+            summary->cells[summary->cell_count++] = total;
+        else if (total)
+            cell_total_free(total);
+    }
+    word_map_free(cells);
+    if (summary->cells)
+        qsort(summary->cells, summary->cell_count, sizeof(struct cell_total *), by_key);
+    return summary->cells;
+}
+
+struct summary *summary_make(const struct node *node)
+{
+    struct summary *summary = calloc(1, sizeof *summary);
+    struct reader *reader = summary ? calloc(1, sizeof *reader) : NULL;
+    bool is_whole = false;
+    if (reader) {
+        reader->node = node;
+        reader->summary = summary;
+        summary->rate = rate_between(node->board->epoch, moment_now());
+        is_whole = add_ranks(reader);
+        is_whole &= list_cells(summary, &reader->cells);
+    }
+    free(reader);
+    if (is_whole)
+        return summary;
+    summary_free(summary);
+    return NULL;
+}
+
+void summary_free(struct summary *summary)
+{
+    if (!summary)
+        return;
+    for (unsigned i = 0; i < summary->rank_count; i++)
+        free(summary->ranks[i].functions);
+    for (size_t i = 0; i < summary->cell_count; i++)
+        cell_total_free(summary->cells[i]);
+    free(summary->ranks);
+    free(summary->cells);
+    free(summary->description);
+    free(summary);
+}
