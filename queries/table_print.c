@@ -8,6 +8,7 @@
 #include "base/format.h"
 #include "base/memory.h"
 #include "base/wrap.h"
+#include "queries/digits.h"
 #include "queries/table.h"
 
 enum { NOTE_WIDTH = 100, FLUSH_BYTES = 1 << 16 };
@@ -24,7 +25,7 @@ static void add_plain_number(struct text *out, const struct cell *cell)
     if (cell->type == CELL_INTEGER)
         text_printf(out, "%" PRId64, cell->integer);
     else
-        text_add(out, format_exact(cell->real).text);
+        digits_add(out, cell->real);
 }
 
 void table_describe_cell(struct text *out, const struct cell *cell, enum column_unit unit)
