@@ -44,12 +44,13 @@ VALUES (
     nullif(?32, -1), nullif(?33, -1), ?34, nullif(?35, -1));
 
 -- name: add_call
-INSERT INTO run_call (run, function, calls, ns, wait_ns, sent, received, messages, block_bytes)
-VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9);
+INSERT INTO packed_call (id, calls, ns, wait_ns, sent,
+                         received_over_sent, messages_over_calls, blocks_over_sent)
+VALUES (?1 << 11 | ?2, ?3, ?4, ?5, ?6, ?7 - ?6, nullif(?8, 0) - ?3, ?9 - ?6);
 
 -- name: add_size
-INSERT INTO run_size (run, function, bin, comm_bin, messages, ns, wait_ns)
-VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7);
+INSERT INTO packed_size (id, messages, ns, wait_ns)
+VALUES (((?1 << 11 | ?2) << 7 | ?3) << 6 | ?4, ?5, ?6, ?7);
 
 -- name: add_counter
 INSERT INTO run_counter (run, event, value) VALUES (?1, ?2, ?3);
@@ -64,10 +65,10 @@ UPDATE run SET log = ?2 WHERE id = ?1;
 INSERT OR IGNORE INTO pending_job SELECT job_id FROM run WHERE id = ?1 AND job_id IS NOT NULL;
 
 -- name: delete_calls
-DELETE FROM run_call WHERE run = ?1;
+DELETE FROM packed_call WHERE id >= ?1 << 11 AND id < (?1 + 1) << 11;
 
 -- name: delete_sizes
-DELETE FROM run_size WHERE run = ?1;
+DELETE FROM packed_size WHERE id >= ?1 << 24 AND id < (?1 + 1) << 24;
 
 -- name: delete_counters
 DELETE FROM run_counter WHERE run = ?1;

@@ -11,9 +11,10 @@ static int64_t cell(struct fields *in, const json_t *row, size_t column, const c
     return fields_number(in, json_array_get(row, column), name, INT64_MAX);
 }
 
-static unsigned bin_cell(struct fields *in, const json_t *row, size_t column, const char *name)
+static unsigned bin_cell(struct fields *in, const json_t *row, size_t column, const char *name,
+                         int64_t most)
 {
-    int64_t low = cell(in, row, column, name);
+    int64_t low = fields_number(in, json_array_get(row, column), name, most);
     unsigned bin = bin_of((uint64_t)low);
     if (bin_low(bin) != low)
         fields_fail(in, REFUSED_INVALID, "%s is %" PRId64 ", where no bin starts", name, low);
@@ -30,8 +31,8 @@ static void read_sizes(struct fields *in, const json_t *object, struct record_fu
         if (!fields_row(in, row, "sizes", SIZE_COLUMNS))
             return;
         struct record_size *size = &function->sizes[function->size_count++];
-        size->bin = bin_cell(in, row, 0, "low");
-        size->comm_bin = bin_cell(in, row, 1, "comm_low");
+        size->bin = bin_cell(in, row, 0, "low", INT64_MAX);
+        size->comm_bin = bin_cell(in, row, 1, "comm_low", MOST_RANKS);
         size->messages = cell(in, row, 2, "messages");
         size->ns = cell(in, row, 3, "ns");
         if (__builtin_add_overflow(messages, size->messages, &messages))
@@ -48,8 +49,8 @@ static void read_samples(struct fields *in, const json_t *object, struct record_
         if (!fields_row(in, row, "samples", SAMPLE_COLUMNS))
             return;
         struct record_sample *sample = &function->samples[function->sample_count++];
-        sample->bin = bin_cell(in, row, 0, "low");
-        sample->comm_bin = bin_cell(in, row, 1, "comm_low");
+        sample->bin = bin_cell(in, row, 0, "low", INT64_MAX);
+        sample->comm_bin = bin_cell(in, row, 1, "comm_low", MOST_RANKS);
         sample->key = cell(in, row, 2, "key");
         sample->comm_size = fields_number(in, json_array_get(row, 3), "comm_size", MOST_RANKS);
         sample->ranks = fields_number(in, json_array_get(row, 4), "ranks", MOST_RANKS);

@@ -79,30 +79,51 @@ CREATE TABLE run (
 CREATE INDEX run_by_start ON run (started);
 CREATE INDEX run_by_job_id ON run (job_id) WHERE job_id IS NOT NULL;
 
-CREATE TABLE run_call (
-    run INTEGER NOT NULL REFERENCES run,
-    function INTEGER NOT NULL REFERENCES function,
+-- A run has some sixty rows of detail, which are most of the file. So their keys are packed into
+-- the row's id, and counts that are often equal are stored as differences, of which 0 takes no
+-- room. The views run_call and run_size undo both.
+CREATE TABLE packed_call (
+    id INTEGER PRIMARY KEY,               -- the run, then 11 bits of function
     calls INTEGER NOT NULL,
     ns REAL NOT NULL,
     wait_ns REAL,
     sent INTEGER NOT NULL,
-    received INTEGER NOT NULL,
-    messages INTEGER NOT NULL,            -- the entries of its histogram,
-    block_bytes INTEGER NOT NULL,         -- and the sum of their sizes
-    PRIMARY KEY (run, function)
-) WITHOUT ROWID;
+    received_over_sent INTEGER NOT NULL,
+    messages_over_calls INTEGER,          -- NULL without a histogram
+    blocks_over_sent INTEGER NOT NULL
+);
 
--- Bins are numbered as in base/bins.h.
-CREATE TABLE run_size (
-    run INTEGER NOT NULL REFERENCES run,
-    function INTEGER NOT NULL REFERENCES function,
-    bin INTEGER NOT NULL,
-    comm_bin INTEGER NOT NULL,            -- 0 where the call has no communicator
+CREATE TABLE packed_size (
+    id INTEGER PRIMARY KEY,               -- the call's id, then 7 bits of bin and 6 of comm_bin
     messages INTEGER NOT NULL,
     ns REAL NOT NULL,
-    wait_ns REAL,
-    PRIMARY KEY (run, function, bin, comm_bin)
-) WITHOUT ROWID;
+    wait_ns REAL
+);
+
+CREATE VIEW run_call AS
+SELECT run.id AS run, run_id, packed.id & 2047 AS function, calls, ns, packed.wait_ns AS wait_ns,
+       sent, sent + received_over_sent AS received,
+       coalesce(calls + messages_over_calls, 0) AS messages,  -- the entries of its histogram,
+       sent + blocks_over_sent AS block_bytes                 -- and the sum of their sizes
+FROM run
+CROSS JOIN packed_call AS packed ON packed.id >= run.id << 11 AND packed.id < (run.id + 1) << 11;
+
+-- Bins are numbered as in base/bins.h. comm_bin is 0 where the call has no communicator.
+CREATE VIEW run_size AS
+SELECT run.id AS run, run_id, packed.id >> 13 & 2047 AS function,
+       packed.id >> 6 & 127 AS bin, packed.id & 63 AS comm_bin,
+       messages, ns, packed.wait_ns AS wait_ns
+FROM run
+CROSS JOIN packed_size AS packed ON packed.id >= run.id << 24 AND packed.id < (run.id + 1) << 24;
+
+CREATE TRIGGER delete_call INSTEAD OF DELETE ON run_call BEGIN
+    DELETE FROM packed_call WHERE id = old.run << 11 | old.function;
+END;
+
+CREATE TRIGGER delete_size INSTEAD OF DELETE ON run_size BEGIN
+    DELETE FROM packed_size
+    WHERE id = ((old.run << 11 | old.function) << 7 | old.bin) << 6 | old.comm_bin;
+END;
 
 CREATE TABLE run_counter (
     run INTEGER NOT NULL REFERENCES run,
@@ -167,7 +188,7 @@ SELECT run_id,
        (SELECT text FROM name WHERE id = run.project) AS project,
        (SELECT app FROM executable WHERE id = run.executable) AS app,
        started, seconds, ranks, ranks_recorded, nodes, core_hours,
-       iif(complete, 'complete', 'partial') AS status,
+       CASE WHEN complete THEN 'complete' ELSE 'partial' END AS status,
        mpi_ns / 1e9 AS mpi_seconds,
        mpi_fraction,
        (SELECT text FROM thread_level WHERE id = run.thread_required) AS thread_required,
@@ -201,21 +222,19 @@ FROM run;
 
 CREATE VIEW calls AS
 SELECT run_id, function.name AS function, class, calls,
-       ns / 1e9 AS seconds, run_call.wait_ns / 1e9 AS wait_seconds,
+       ns / 1e9 AS seconds, wait_ns / 1e9 AS wait_seconds,
        sent AS bytes_sent, received AS bytes_received
 FROM run_call
-JOIN run ON run.id = run_call.run
-JOIN function ON function.id = run_call.function;
+CROSS JOIN function ON function.id = run_call.function;
 
 CREATE VIEW sizes AS
 SELECT run_id, function.name AS function, size.low, size.high,
        nullif(comm.low, 0) AS comm_low, nullif(comm.high, 0) AS comm_high,
        messages, ns / 1e9 AS seconds
 FROM run_size
-JOIN run ON run.id = run_size.run
-JOIN function ON function.id = run_size.function
-JOIN bin AS size ON size.id = run_size.bin
-JOIN bin AS comm ON comm.id = run_size.comm_bin;
+CROSS JOIN function ON function.id = run_size.function
+CROSS JOIN bin AS size ON size.id = run_size.bin
+CROSS JOIN bin AS comm ON comm.id = run_size.comm_bin;
 
 CREATE VIEW counters AS
 SELECT run_id, name.text AS event, value
