@@ -120,7 +120,7 @@ static void draw_bar(struct bars *bars, const struct plot_mark *mark)
         canvas_error_bar(canvas, scale_position(&bars->scale, mark->low), middle, end, middle);
     }
     canvas_text(canvas, end + TEXT_MIDDLE, middle + TEXT_MIDDLE,
-                isnan(mark->value) ? "unknown"
+                !isfinite(mark->value) ? "unknown"
                                    : abbreviate_value(mark->value, bars->axis->unit).text,
                 (struct lettering){.halo = true});
 }
