@@ -1,6 +1,6 @@
 /* Times the collectives. A pass visits each point that is not yet settled; a visit has new
- * communicators and buffers, and a few rounds; a round gives each contender, in a shuffled order,
- * one batch of calls. So neither a slow moment nor a lucky address favours one of them. */
+ * communicators and a few rounds; a round moves the buffers, and gives each contender one batch of
+ * calls, in a shuffled order. So neither a slow moment nor a lucky address favours one of them. */
 #include <math.h>
 
 #include "base/clock.h"
@@ -79,8 +79,9 @@ static void record_round(const struct visit *visit, struct point *point, const d
 {
     for (size_t i = 0; i < visit->count; i++) {
         if (i == point->timing_count)
-            MEM_APPEND(point->timings, point->timing_count)->algorithm =
-                mem_strdup(visit->contenders[i].name);
+            *MEM_APPEND(point->timings, point->timing_count) =
+                (struct timing){.algorithm = mem_strdup(visit->contenders[i].name),
+                                .allowance = library_allowance(&visit->contenders[i])};
         struct timing *timing = &point->timings[i];
         *MEM_APPEND(timing->seconds, timing->round_count) = seconds[i];
         point->calls += calls;
@@ -93,7 +94,9 @@ static void run_rounds(struct visit *visit, struct point *point, int pass)
     for (int round = 0; round < ROUNDS_PER_VISIT && !visit->late; round++) {
         size_t order[MOST_CONTENDERS], done = 0;
         double seconds[MOST_CONTENDERS];
-        shuffle(order, visit->count, (uint64_t)pass * ROUNDS_PER_VISIT + (uint64_t)round);
+        uint64_t seed = (uint64_t)pass * ROUNDS_PER_VISIT + (uint64_t)round;
+        shuffle(order, visit->count, seed);
+        payload_move(&visit->payload, seed);
         for (; done < visit->count && !visit->late; done++)
             seconds[order[done]] = run_batch(visit, order[done], calls);
         if (done == visit->count && visit->replay->rank == 0)

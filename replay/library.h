@@ -42,6 +42,9 @@ const char *library_bypassed_by(int nodes);
 size_t library_contenders(const struct library *library, const struct call *call,
                           struct contender contenders[MOST_CONTENDERS]);
 
+/* The seconds that the contender is spared in each call, and that a rule in a file would cost. */
+double library_allowance(const struct contender *contender);
+
 /* Whether the tuning file has a rule for the call. */
 bool library_is_tuned(const struct library *library, const struct call *call);
 

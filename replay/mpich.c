@@ -15,6 +15,9 @@
 /* On one node the device hands this on whole too, through its shared-memory layer. */
 #define ONE_NODE_ALLREDUCE "composition=MPIDI_Allreduce_intra_composition_gamma"
 
+/* What a call spends in a grafted generic tree and in the device's tree, on a server core. */
+static const double GENERIC_TREE_SECONDS = 80e-9, DEVICE_TREE_SECONDS = 40e-9;
+
 const struct library_facts library_facts = {LIBRARY_MPICH, "MPICH Version:", "MPIR_Dup_fn", false};
 
 struct library {
@@ -173,6 +176,14 @@ size_t library_contenders(const struct library *library, const struct call *call
     for (size_t i = 1; i < count; i++)
         contenders[i].switched = !device_passes_whole(library, call);
     return count;
+}
+
+double library_allowance(const struct contender *contender)
+{
+    if (strcmp(contender->name, DEFAULT_ALGORITHM) == 0)
+        return 0;
+    return (contender->forced ? GENERIC_TREE_SECONDS : 0) +
+           (contender->switched ? DEVICE_TREE_SECONDS : 0);
 }
 
 void library_choose(const struct library *library, enum collective_id collective,

@@ -12,6 +12,9 @@
 
 #define RULES_SWITCH "coll_tuned_use_dynamic_rules"
 
+/* What a call spends in looking through its rules, on a server core. */
+static const double RULES_SECONDS = 20e-9;
+
 const struct library_facts library_facts = {LIBRARY_OPEN_MPI, "Open MPI v",
                                             "OMPI_C_MPI_COMM_DUP_FN", true};
 
@@ -130,6 +133,11 @@ size_t library_contenders(const struct library *library, const struct call *call
             contenders[count++] = item;
     }
     return count;
+}
+
+double library_allowance(const struct contender *contender)
+{
+    return contender->forced ? RULES_SECONDS : 0;
 }
 
 bool library_is_tuned(const struct library *library, const struct call *call)

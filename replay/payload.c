@@ -1,8 +1,9 @@
 #include "replay/payload.h"
 
+#include "base/map.h"
 #include "base/memory.h"
 
-enum { ROOT = 0 };
+enum { ROOT = 0, PAGE_BYTES = 4096, MALLOC_ALIGNMENT = 16 };
 /* Odd, so that neighbouring elements differ however few of their bits are kept. */
 static const uint64_t ELEMENT_STEP = 0x9e3779b97f4a7c15, RANK_STEP = 0xc2b2ae3d27d4eb4f,
                       PEER_STEP = 0x165667b19e3779f9, CALL_STEP = 0x27d4eb2f165667c5;
@@ -18,27 +19,42 @@ double payload_buffer_bytes(const struct call *call)
     return (double)call->bytes * (id == ALLGATHER || id == ALLTOALL ? (double)call->ranks : 1);
 }
 
+static MPI_Datatype type_of(int element_bytes)
+{
+    if (element_bytes == sizeof(uint64_t))
+        return MPI_UINT64_T;
+    return element_bytes == sizeof(uint32_t) ? MPI_UINT32_T : MPI_UINT8_T;
+}
+
 struct payload payload_new(const struct call *call, int rank)
 {
     int element_bytes = call_element_bytes(call->bytes);
-    size_t bytes = (size_t)payload_buffer_bytes(call);
-    return (struct payload){
-        .collective = call->collective->id,
-        .rank = rank,
-        .ranks = (int)call->ranks,
-        .element_bytes = element_bytes,
-        .count = (int)(call->bytes / element_bytes),
-        .type = element_bytes == sizeof(uint64_t)   ? MPI_UINT64_T
-                : element_bytes == sizeof(uint32_t) ? MPI_UINT32_T
-                                                    : MPI_UINT8_T,
-        .send = mem_alloc(call->collective->id == ALLGATHER ? (size_t)call->bytes : bytes, 1),
-        .receive = mem_alloc(bytes, 1)};
+    size_t receive_bytes = (size_t)payload_buffer_bytes(call);
+    size_t send_bytes = call->collective->id == ALLGATHER ? (size_t)call->bytes : receive_bytes;
+    struct payload payload = {.collective = call->collective->id,
+                              .rank = rank,
+                              .ranks = (int)call->ranks,
+                              .element_bytes = element_bytes,
+                              .count = (int)(call->bytes / element_bytes),
+                              .type = type_of(element_bytes),
+                              .send_room = mem_alloc(send_bytes + PAGE_BYTES, 1),
+                              .receive_room = mem_alloc(receive_bytes + PAGE_BYTES, 1)};
+    payload_move(&payload, 0);
+    return payload;
 }
 
 void payload_free(struct payload *payload)
 {
-    free(payload->send);
-    free(payload->receive);
+    free(payload->send_room);
+    free(payload->receive_room);
+}
+
+void payload_move(struct payload *payload, uint64_t seed)
+{
+    enum { PLACES = PAGE_BYTES / MALLOC_ALIGNMENT };
+    uint64_t random = hash_bytes(&payload->rank, sizeof payload->rank, seed);
+    payload->send = payload->send_room + random % PLACES * MALLOC_ALIGNMENT;
+    payload->receive = payload->receive_room + random / PLACES % PLACES * MALLOC_ALIGNMENT;
 }
 
 static struct series sent_by(const struct payload *payload, int rank, int peer)

@@ -11,8 +11,9 @@ struct payload {
     int rank, ranks;
     int element_bytes, count; /* of one block */
     MPI_Datatype type;
-    char *send, *receive;
-    uint64_t serial; /* of the call that is filled in */
+    char *send_room, *receive_room;
+    char *send, *receive; /* somewhere in their rooms */
+    uint64_t serial;      /* of the call that is filled in */
 };
 
 /* The size of the larger of a call's two buffers. */
@@ -20,6 +21,10 @@ double payload_buffer_bytes(const struct call *call);
 
 struct payload payload_new(const struct call *call, int rank);
 void payload_free(struct payload *payload);
+
+/* Moves the buffers within a page. Some processors copy at half speed between addresses that are
+ * nearly whole pages apart, which would otherwise pass for a property of some algorithms. */
+void payload_move(struct payload *payload, uint64_t seed);
 
 /* The three steps of a call. Rooted collectives have rank 0 as their root. */
 void payload_fill(struct payload *payload);

@@ -13,7 +13,7 @@ static double mean_seconds(const struct trial *trial, size_t contender)
     double sum = 0;
     for (size_t i = 0; i < trial->point_count; i++) {
         const struct timing *timing = &trial->points[i].timings[contender];
-        sum += median_of(timing->seconds, timing->round_count);
+        sum += median_of(timing->seconds, timing->round_count) + timing->allowance;
     }
     return sum / (double)trial->point_count;
 }
@@ -87,7 +87,7 @@ static void add_row(struct table *table, const struct result_cell *cell, const s
 static const char *judge_rule(const struct trial *trial, struct estimate gain, struct tally *tally)
 {
     tally->ruled++;
-    if (gain_is_real(trial, 1, tally->risk, 0)) {
+    if (gain.low > 0) {
         tally->faster++;
         return "faster";
     }

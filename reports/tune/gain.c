@@ -5,9 +5,6 @@
 
 #include "base/memory.h"
 
-/* Several times what MPICH spends in its selection trees. */
-static const double SELECTION_SECONDS = 100e-9;
-
 static int by_value(const void *left, const void *right)
 {
     double a = *(const double *)left, b = *(const double *)right;
@@ -50,10 +47,11 @@ double median_of(const double *values, size_t count)
 
 struct estimate gain_at(const struct point *point, size_t contender, double risk)
 {
-    size_t count = point->timings[0].round_count;
+    const struct timing *timing = &point->timings[contender];
+    size_t count = timing->round_count;
     double *gains = mem_alloc(count, sizeof *gains);
     for (size_t i = 0; i < count; i++)
-        gains[i] = 1 - point->timings[contender].seconds[i] / point->timings[0].seconds[i];
+        gains[i] = 1 - (timing->seconds[i] + timing->allowance) / point->timings[0].seconds[i];
     struct estimate gain = estimate_median(gains, count, risk);
     free(gains);
     return gain;
@@ -78,16 +76,4 @@ double gain_risk_each(const struct results *results)
         for (size_t j = 0; j < results->cells[i].trial_count; j++)
             comparisons += results->cells[i].trials[j].points[0].timing_count - 1;
     return GAIN_RISK / (double)(comparisons ? comparisons : 1);
-}
-
-bool gain_is_real(const struct trial *trial, size_t contender, double risk, double least)
-{
-    for (size_t i = 0; i < trial->point_count; i++) {
-        const struct point *point = &trial->points[i];
-        double low = gain_at(point, contender, risk).low;
-        double seconds = median_of(point->timings[0].seconds, point->timings[0].round_count);
-        if (low < least || low * seconds < SELECTION_SECONDS)
-            return false;
-    }
-    return true;
 }

@@ -27,7 +27,3 @@ struct estimate gain_over(const struct trial *trial, size_t contender, double ri
 /* Each comparison's part of GAIN_RISK (Bonferroni). A trial's sizes count as one comparison,
  * because a gain must hold at all of them. */
 double gain_risk_each(const struct results *results);
-
-/* Whether the gain is surely `least` or more at every size, and surely more than the time that the
- * library takes to choose an algorithm, which a forced contender is spared. */
-bool gain_is_real(const struct trial *trial, size_t contender, double risk, double least);

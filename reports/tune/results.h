@@ -9,8 +9,9 @@
 
 struct timing {
     char *algorithm;
-    bool wrong;      /* some call gave a wrong result */
-    double *seconds; /* for each round, the median time of a call on its slowest rank */
+    bool wrong;       /* some call gave a wrong result */
+    double allowance; /* seconds to add to each, for the choosing that a forced call is spared */
+    double *seconds;  /* for each round, the median time of a call on its slowest rank */
     size_t round_count;
 };
 

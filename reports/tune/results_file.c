@@ -21,6 +21,7 @@ static const char *timing_fault(const void *object)
 static const struct member timing_members[] = {
     {MEMBER(TEXT, timing, algorithm)},
     {MEMBER(BOOL, timing, wrong), .optional = true},
+    {MEMBER(NUMBER, timing, allowance)},
     {MEMBER(NUMBERS, timing, seconds), COUNTED_BY(timing, round_count)},
     {0},
 };

@@ -89,9 +89,9 @@ static void choose_for(const struct chooser *chooser, const struct result_cell *
 {
     struct rule safe = {0}, unsafe = {0};
     for (size_t i = 1; i < trial->points[0].timing_count; i++) {
-        if (!gain_is_real(trial, i, chooser->risk, chooser->least_gain))
-            continue;
         struct rule rule = candidate(chooser, cell, trial, i);
+        if (rule.gain.low <= 0 || rule.gain.low < chooser->least_gain)
+            continue;
         struct rule *best = rule.hazard ? &unsafe : &safe;
         if (!best->cell || rule.gain.low > best->gain.low)
             *best = rule;
