@@ -159,7 +159,7 @@ static void add_notes(struct table *table, const struct replay *replay, const st
                        results->bypassed_by);
     if (!results->verified)
         return;
-    table_add_note(table, "Of %zu trials with a rule, %zu ran faster beyond the noise, and %zu %s",
+    table_add_note(table, "Trials with a rule: %zu. Beyond the noise, %zu ran faster and %zu %s",
                    tally->ruled, tally->faster, tally->slower,
                    tally->slower ? "slower: do not install this file." : "slower.");
     if (tally->ruled)

@@ -1,0 +1,93 @@
+"""The real libraries under emitted files: the files are used, and all answers stay right."""
+import json
+
+import pytest
+
+from support.mpi import MPIS, build
+from support.tuning import Emitted, cell, launch, results
+
+# Every algorithm that `tune emit` may put in a rule.
+SAFE = {
+    "mpich": {
+        "MPI_Allgather": "brucks nb recursive_doubling ring",
+        "MPI_Allreduce": "nb smp recursive_doubling reduce_scatter_allgather",
+        "MPI_Alltoall": "brucks nb pairwise scattered",
+        "MPI_Barrier": "nb smp dissemination",
+        "MPI_Bcast": "binomial nb smp scatter_recursive_doubling_allgather scatter_ring_allgather",
+        "MPI_Reduce": "binomial nb smp reduce_scatter_gather"},
+    "openmpi": {
+        "MPI_Allreduce": "basic_linear recursive_doubling rabenseifner",
+        "MPI_Barrier": "linear double_ring recursive_doubling bruck two_proc tree",
+        "MPI_Bcast": "basic_linear chain pipeline binary_tree binomial knomial",
+        "MPI_Reduce": "linear in-order_binary rabenseifner"}}
+SIZES = [4, 8, 12, 16, 28, 64, 200, 4096, 12000]  # those of conformance.c
+RANKS = [2, 3, 4, 5]
+TWO_NODES = {"MPIR_CVAR_NUM_CLIQUES": 2}
+
+
+def nth_algorithms(mpi, turn):
+    return {function: names.split()[turn % len(names.split())]
+            for function, names in SAFE[mpi].items()}
+
+
+def conform(mpi, folder, env, **options):
+    return launch(mpi, build(mpi, "tests/tune/conformance.c"), ranks=max(RANKS), env=env,
+                  cwd=folder, **options)
+
+
+@pytest.mark.parametrize("mpi, turn, layout", [
+    *[(mpi, turn, {}) for mpi in MPIS for turn in range(5 if mpi == "mpich" else 6)],
+    *[(mpi, turn, TWO_NODES) for mpi in MPIS if mpi == "mpich" for turn in (1, 2, 3)]])
+def test_every_collective_is_right_under_every_algorithm(mpi, turn, layout, tmp_path):
+    winners = nth_algorithms(mpi, turn)
+    cells = [cell(function, size, ranks, {name: 0.5},
+                  sizes=[size] if function != "MPI_Barrier" else None)
+             for function, name in winners.items() for ranks in RANKS
+             for size in (SIZES if function != "MPI_Barrier" else [0])]
+    emitted = Emitted(tmp_path, results(mpi, cells))
+    assert {(rule[0], rule[4]) for rule in emitted.rules} == set(winners.items())
+    assert conform(mpi, tmp_path, emitted.env | layout).stdout.count("passed") == max(RANKS)
+
+
+@pytest.mark.skipif("openmpi" not in MPIS, reason="needs Open MPI")
+@pytest.mark.parametrize("collective, algorithm, symptom", [
+    (2, 4, "WRONG non-commutative reduction"), (7, 8, "WRONG MPI_Bcast|MPI_ERR_TRUNCATE"),
+    (0, 0, "Segmentation fault")])
+def test_withheld_rules_do_break_legal_calls(collective, algorithm, symptom, tmp_path):
+    (tmp_path / "rules").write_text(f"1 {collective} 1 1 1 0 {algorithm} 0 0\n")
+    done = conform("openmpi", tmp_path, {
+        "OMPI_MCA_coll_tuned_use_dynamic_rules": 1,
+        "OMPI_MCA_coll_tuned_dynamic_rules_filename": tmp_path / "rules"}, code=None)
+    assert done.returncode != 0
+    assert any(words in done.stdout + done.stderr for words in symptom.split("|"))
+
+
+def witness(mpi, folder, ranks, sizes, env):
+    return launch(mpi, build(mpi, "tests/tune/witness.c"), *sizes, ranks=ranks, env=env,
+                  cwd=folder).stdout.split()
+
+
+def test_the_file_is_used_for_the_measured_sizes_only(mpi, tmp_path):
+    """By default both ranks reduce; with these algorithms only the first does."""
+    name = {"mpich": "smp", "openmpi": "basic_linear"}[mpi]
+    emitted = Emitted(tmp_path, results(mpi, [
+        cell("MPI_Allreduce", 100, 2, {name: 0.5}, sizes=[72, 96, 120])]))
+    sizes = [71, 72, 100, 120, 121]
+    assert witness(mpi, tmp_path, 2, sizes, {}) == ["11"] * 5
+    assert witness(mpi, tmp_path, 2, sizes, emitted.env) == ["11", "10", "10", "10", "11"]
+    assert witness(mpi, tmp_path, 3, sizes, emitted.env) == witness(mpi, tmp_path, 3, sizes, {})
+
+
+@pytest.mark.skipif("mpich" not in MPIS, reason="needs MPICH")
+def test_mpich_splits_by_node_where_there_is_no_rule(tmp_path):
+    """Split by node, two ranks reduce. Whole, all four do."""
+    emitted = Emitted(tmp_path, results("mpich", [
+        cell("MPI_Allreduce", 64, 4, {"recursive_doubling": 0.5})]))
+    ruled, other = witness("mpich", tmp_path, 4, [64, 128], emitted.env | TWO_NODES)
+    assert (ruled, other.count("1")) == ("1111", 2)
+
+
+@pytest.mark.skipif("mpich" not in MPIS, reason="needs MPICH")
+def test_mpich_files_are_complete(tmp_path):
+    emitted = Emitted(tmp_path, results("mpich", [cell("MPI_Bcast", 8, 2, {"nb": 0.5})]))
+    assert len(json.loads(emitted.file.read_text())) == 44
