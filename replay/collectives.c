@@ -12,7 +12,7 @@
 #include "reports/tune/gain.h"
 
 enum { ROUNDS_PER_VISIT = 12, FEWEST_PASSES = 3, MOST_PASSES = 20, MOST_CALLS = 31 };
-static const double BATCH_SECONDS = 1e-3, SHORTEST_SECONDS = 1e-9, PROGRESS_SECONDS = 2;
+static const double BATCH_SECONDS = 5e-3, SHORTEST_SECONDS = 1e-9, PROGRESS_SECONDS = 2;
 
 struct visit {
     const struct replay *replay;
@@ -54,12 +54,17 @@ static double run_batch(struct visit *visit, size_t contender, int calls)
     return median_of(shared + FIRST_TIMED, (size_t)calls);
 }
 
-/* Warms every contender up, and returns how many calls of the slowest fill a batch. */
+/* Warms every contender up, and returns how many calls fill a batch, with all that goes with them.
+ */
 static int warm_up(struct visit *visit)
 {
     double slowest = 0;
-    for (size_t i = 0; i < visit->count && !visit->late; i++)
-        slowest = fmax(slowest, run_batch(visit, i, 1));
+    for (size_t i = 0; i < visit->count && !visit->late; i++) {
+        double start = clock_elapsed();
+        run_batch(visit, i, 1);
+        slowest = fmax(slowest, clock_elapsed() - start);
+    }
+    team_maximum(visit->comm, &slowest, 1);
     return (int)fmax(1, fmin(MOST_CALLS, BATCH_SECONDS / slowest));
 }
 

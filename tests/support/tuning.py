@@ -57,12 +57,13 @@ def save(path, document):
     return path
 
 
-def launch(mpi, *program, env=None, preload=(), **options):
-    """Launches ranks that give up their core when idle, so that they may outnumber the cores."""
-    if mpi == "mpich":
+def launch(mpi, *program, ranks=2, env=None, preload=(), **options):
+    """More than two ranks give up their core when idle, since they may outnumber the cores."""
+    if mpi == "mpich" and ranks > 2:
         preload = (*preload, launcher.build(mpi, "tests/tune/yield.c", "-shared", "-fPIC"))
-    settings = {"OMPI_MCA_mpi_yield_when_idle": 1, "LD_PRELOAD": ":".join(map(str, preload))}
-    return launcher.launch(mpi, *program, env=settings | (env or {}), **options)
+    settings = {"OMPI_MCA_mpi_yield_when_idle": int(ranks > 2),
+                "LD_PRELOAD": ":".join(map(str, preload))}
+    return launcher.launch(mpi, *program, ranks=ranks, env=settings | (env or {}), **options)
 
 
 def replay(mpi, *arguments, **options):

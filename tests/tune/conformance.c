@@ -288,8 +288,8 @@ static void check_neighbours(MPI_Comm comm, const MPI_Datatype *types)
     BOTH(MPI_Neighbor_allgatherv, MPI_Ineighbor_allgatherv, left, send, 1, t, receive, ONES, PLACES,
          t, ring);
     BOTH(MPI_Neighbor_alltoall, MPI_Ineighbor_alltoall, left, send, 1, t, receive, 1, t, ring);
-    BOTH(MPI_Neighbor_alltoallv, MPI_Ineighbor_alltoallv, left, send, ONES, PLACES, t, receive, ONES,
-         PLACES, t, ring);
+    BOTH(MPI_Neighbor_alltoallv, MPI_Ineighbor_alltoallv, left, send, ONES, PLACES, t, receive,
+         ONES, PLACES, t, ring);
     BOTH(MPI_Neighbor_alltoallw, MPI_Ineighbor_alltoallw, left, send, ONES, offsets, types, receive,
          ONES, offsets, types, ring);
     MPI_Comm_free(&ring);

@@ -1,10 +1,10 @@
 /* Preloaded into the replay: counts in how many calls of MPI_Allreduce rank 1 applies the
- * operation, which tells the algorithms apart. It serves the sizes 64 and 128 bytes. */
+ * operation, which tells the algorithms apart. It serves the sizes 8 and 16 bytes. */
 #include <mpi.h>
 #include <stdint.h>
 #include <stdio.h>
 
-enum { SMALL_BYTES = 64, SIZES = 2 };
+enum { SMALL_BYTES = 8, SIZES = 2 };
 
 static int applied, calls[SIZES], reduced[SIZES];
 

@@ -4,7 +4,6 @@ import json
 import pytest
 
 from support.mpi import MPIS, build, collecting
-from support.paths import BUILD
 from support.tuning import (FUNCTIONS, LIBRARIES, Emitted, cell, launch, profile, replay, results,
                             save, version_of)
 
@@ -91,8 +90,8 @@ def test_a_wrong_result_is_caught(mpi, tmp_path):
 def test_verify_runs_the_file_beside_the_default(mpi, tmp_path):
     """The site's own tuning, which here would be fatal, is set aside."""
     name = {"mpich": "smp", "openmpi": "basic_linear"}[mpi]
-    emitted = Emitted(tmp_path, results(mpi, [cell("MPI_Allreduce", 64, 2, {name: 0.5})]))
-    cells = [("MPI_Allreduce", 64, 2), ("MPI_Allreduce", 128, 2)]
+    emitted = Emitted(tmp_path, results(mpi, [cell("MPI_Allreduce", 8, 2, {name: 0.5})]))
+    cells = [("MPI_Allreduce", 8, 2), ("MPI_Allreduce", 16, 2)]
     spy = build(mpi, "tests/tune/spy.c", "-shared", "-fPIC")
     text, found = run(mpi, tmp_path, profile(mpi, cells), "--verify", emitted.file, *QUICK,
                       preload=[spy], env={"MPIR_CVAR_CH4_COLL_SELECTION_TUNING_JSON_FILE": "none"})
@@ -101,8 +100,8 @@ def test_verify_runs_the_file_beside_the_default(mpi, tmp_path):
     assert "Trials with a rule: 1." in text and text.count("no rule") == 1
     assert "core-hours a year" in text
     # Under the file only rank 0 reduces, and by default both do.
-    assert "rank 1 reduced in 50% of the calls of 64 bytes" in text
-    assert "rank 1 reduced in 100% of the calls of 128 bytes" in text
+    assert "rank 1 reduced in 50% of the calls of 8 bytes" in text
+    assert "rank 1 reduced in 100% of the calls of 16 bytes" in text
 
 
 @pytest.mark.parametrize("mpi, text, words", [row for row in [
@@ -138,8 +137,7 @@ def test_its_runs_leave_no_record(mpi, census):
     watch = collecting(census.spool)
     options = {"preload": [watch.pop("LD_PRELOAD")], "env": watch | {"AP_DISABLE": 0}, "ranks": 1,
                "cwd": census.folder}
-    launch(mpi, BUILD / f"bin/mpicensus-replay-{mpi}", save(census.folder / "in", profile(mpi, [])),
-           "--out", "out", **options)
+    replay(mpi, save(census.folder / "in", profile(mpi, [])), "--out", "out", **options)
     assert not list(census.spool.iterdir())
     launch(mpi, build(mpi, "tests/tune/witness.c"), 8, **options)
     assert len(list(census.spool.iterdir())) == 1
