@@ -1,0 +1,268 @@
+/* The doctor's checks of the collector: its files, and a real run under each MPI. */
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/install.h"
+#include "base/memory.h"
+#include "base/parse.h"
+#include "base/process.h"
+#include "site/collector_conf.h"
+#include "site/doctor.h"
+
+enum { POLL_MICROSECONDS = 100000, PROBE_RANKS = 2 };
+
+static const struct mpi {
+    const char *name; /* in file names */
+    const char *title;
+    const char *marks[2]; /* in what its launcher says for --version */
+} libraries[] = {{"mpich", "MPICH", {"HYDRA", "Intel(R) MPI"}},
+                 {"openmpi", "Open MPI", {"OpenRTE", "Open MPI"}}};
+
+static const char *const launchers[] = {"mpiexec.mpich", "mpiexec.openmpi", "mpiexec"};
+
+static bool is_a_spool(const struct config *config, const char *path)
+{
+    struct stat wanted;
+    struct stat status;
+    for (const char *const *spool = config_paths(config, "ingest.spool"); *spool; spool++)
+        if (stat(path, &wanted) == 0 && stat(*spool, &status) == 0 &&
+            wanted.st_dev == status.st_dev && wanted.st_ino == status.st_ino)
+            return true;
+    return false;
+}
+
+static void check_site_file(struct doctor *doctor)
+{
+    char *path = collector_conf_path(doctor->config_path);
+    char *rollout_path = collector_conf_rollout_path(doctor->config_path);
+    char *disable = collector_conf_value(path, "disable");
+    char *local = collector_conf_value(path, "spool");
+    char *central = collector_conf_value(rollout_path, "central_spool");
+    const char *spool = central ? central : local ? local : "/var/spool/mpicensus";
+    struct error ignored;
+    bool off = false;
+    if (disable && parse_bool(disable, &off, &ignored) == 0 && off) {
+        doctor_warn(doctor, "it is switched off for everybody");
+        doctor_mend(path, "remove 'disable' from");
+    }
+    if (is_a_spool(doctor->config, spool)) {
+        doctor_ok(doctor, "its records go to %s", spool);
+    } else {
+        doctor_fault(doctor, "its records go to %s, which ingest does not read", spool);
+        doctor_mend(central ? rollout_path : path, "name a folder of ingest.spool in");
+    }
+    free(central);
+    free(local);
+    free(disable);
+    free(rollout_path);
+    free(path);
+}
+
+static char *site_file_setting(const struct doctor *doctor)
+{
+    char *path = collector_conf_path(doctor->config_path);
+    char *setting = mem_printf("AP_SITE_FILE=%s", path);
+    free(path);
+    return setting;
+}
+
+void check_collector(struct doctor *doctor)
+{
+    struct error err;
+    char *preload = install_find("libexec/mpicensus/preload", &err);
+    char *site_file = site_file_setting(doctor);
+    const struct process check = {.words = (const char *[]){preload, "--check", NULL},
+                                  .settings = (const char *[]){site_file, NULL},
+                                  .timeout_seconds = doctor->timeout_seconds};
+    struct text faults = {0};
+    if (preload && process_run(&check, &faults, &err) < 0) {
+        doctor_fault(doctor, "%.*s", (int)strcspn(text_get(&faults), "\n"), text_get(&faults));
+        doctor_mend(NULL, "correct that line");
+    }
+    text_free(&faults);
+    free(site_file);
+    free(preload);
+    check_site_file(doctor);
+}
+
+/* One launch of the probe program. */
+struct trial {
+    struct doctor *doctor;
+    const struct mpi *mpi;
+    const char *launcher;
+    char *collector, *probe;
+    int64_t last_run; /* the database's newest row before the launch */
+};
+
+/* The launcher is the administrator's own command line. The rest reaches the shell as arguments. */
+static int launch(const struct trial *trial, struct error *err)
+{
+    const struct doctor *doctor = trial->doctor;
+    char *script =
+        mem_printf("exec %s%s env \"$@\"", trial->launcher, doctor->launcher ? "" : " -n 2");
+    char *preload = mem_printf("LD_PRELOAD=%s", trial->collector);
+    char *spool = mem_printf("AP_SPOOL=%s", config_text(doctor->config, "ingest.spool"));
+    char *site_file = site_file_setting(doctor);
+    const struct process process = {
+        .words = (const char *[]){"sh", "-c", script, "sh", preload, spool, site_file,
+                                  "AP_DISABLE=0", trial->probe, NULL},
+        .settings = (const char *[]){"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
+                                     "OMPI_MCA_rmaps_base_oversubscribe=1", NULL},
+        .timeout_seconds = doctor->timeout_seconds};
+    int result = process_run(&process, NULL, err);
+    free(site_file);
+    free(spool);
+    free(preload);
+    free(script);
+    return result;
+}
+
+/* With no daemon to do it, the record is loaded as the daemon would: by the database's owner. */
+static int ingest_once(const struct doctor *doctor, struct error *err)
+{
+    const char *db = config_text(doctor->config, "site.db");
+    const char *spool = config_text(doctor->config, "ingest.spool");
+    const char *file = access(doctor->config_path, R_OK) == 0 ? doctor->config_path : "/dev/null";
+    struct stat owner;
+    if (stat(spool, &owner) < 0)
+        return error_errno(err, "%s", spool);
+    const struct process process = {.words = (const char *[]){"/proc/self/exe", "ingest", "--once",
+                                                              "--config", file, "--db", db,
+                                                              "--spool", spool, NULL},
+                                    .as_owner = &owner,
+                                    .timeout_seconds = doctor->timeout_seconds};
+    return process_run(&process, NULL, err);
+}
+
+/* The probe's row in the table `run`. */
+static int await_run(const struct trial *trial, int64_t *row, struct error *err)
+{
+    const struct doctor *doctor = trial->doctor;
+    if (!doctor->daemon_running && ingest_once(doctor, err) < 0)
+        return -1;
+    double deadline = clock_elapsed() + (doctor->daemon_running ? doctor->timeout_seconds : 0);
+    for (;; usleep(POLL_MICROSECONDS)) {
+        sqlite3_stmt *find = db_query(doctor->db, err, "site/doctor.sql#probe_run", "lsi",
+                                      trial->last_run, trial->mpi->name, PROBE_RANKS);
+        int found = db_integer(doctor->db, find, row, err);
+        if (found)
+            return found < 0 ? -1 : 0;
+        if (clock_elapsed() >= deadline)
+            return error_set(err, "it ran, but no complete run of two ranks reached the database");
+    }
+}
+
+static void check_counters(struct doctor *doctor, int64_t row)
+{
+    struct error err;
+    sqlite3_stmt *events = db_query(doctor->db, &err, "site/doctor.sql#events", "l", row);
+    const char *names = db_step(doctor->db, events, &err) > 0 ? db_column_text(events, 0) : NULL;
+    doctor->topic = "PAPI";
+    if (!names) {
+        doctor_warn(doctor, "that run has no counters; all else is recorded");
+        doctor_mend(NULL, "install PAPI, and let users count: sysctl kernel.perf_event_paranoid=2");
+    } else if (!strstr(names, "PAPI_")) {
+        doctor_warn(doctor, "that run counted no preset hardware event, only %s", names);
+        doctor_mend(NULL, "if papi_avail shows any here, list them as 'events' in collector.conf");
+    } else {
+        doctor_ok(doctor, "that run counted %s", names);
+    }
+    doctor->topic = "MPI";
+    sqlite3_reset(events);
+}
+
+static void follow_a_run(struct trial *trial)
+{
+    struct doctor *doctor = trial->doctor;
+    const char *title = trial->mpi->title;
+    struct error err;
+    int64_t row = 0;
+    sqlite3_stmt *last = db_statement(doctor->db, "site/doctor.sql#last_run", &err);
+    if (db_integer(doctor->db, last, &trial->last_run, &err) < 0 || launch(trial, &err) < 0) {
+        doctor_fault(doctor, "%s: '%s' did not start two ranks: %s", title, trial->launcher,
+                     err.text);
+        doctor_mend(NULL, "name a command that does: --launcher 'srun -n 2' --mpi %s",
+                    trial->mpi->name);
+    } else if (await_run(trial, &row, &err) < 0) {
+        doctor_fault(doctor, "%s: %s", title, err.text);
+        doctor_mend(NULL, "see 'mpicensus status', and what a run says with AP_DEBUG_LEVEL=1");
+    } else {
+        doctor_ok(doctor, "%s: a run of two ranks reached the database", title);
+        check_counters(doctor, row);
+    }
+}
+
+static char *find_part(const char *before, const struct mpi *mpi, const char *after,
+                       struct error *err)
+{
+    char *name = mem_printf("%s%s%s", before, mpi->name, after);
+    char *path = install_find(name, err);
+    free(name);
+    return path;
+}
+
+static void check_library(struct doctor *doctor, const struct mpi *mpi, const char *launcher)
+{
+    struct error err;
+    struct trial trial = {doctor, mpi, launcher, install_collector(&err), NULL, 0};
+    char *back_end = trial.collector ? find_part("lib/mpicensus/", mpi, ".so", &err) : NULL;
+    trial.probe = back_end ? find_part("libexec/mpicensus/probe-", mpi, "", &err) : NULL;
+    if (!trial.probe) {
+        doctor_fault(doctor, "%s is here, but its runs are not measured: %s", mpi->title, err.text);
+        doctor_mend(NULL, "build and install again with: make MPICC_%s=/path/to/mpicc", mpi->name);
+    } else if (doctor->db) {
+        follow_a_run(&trial);
+    } else {
+        doctor_ok(doctor, "%s has a back end; a trial run needs the database", mpi->title);
+    }
+    free(trial.probe);
+    free(back_end);
+    free(trial.collector);
+}
+
+static const struct mpi *library_of(const struct doctor *doctor, const char *launcher)
+{
+    struct error ignored;
+    struct text version = {0};
+    char *program = mem_strndup(launcher, strcspn(launcher, " "));
+    const struct process process = {.words = (const char *[]){program, "--version", NULL},
+                                    .timeout_seconds = doctor->timeout_seconds};
+    if (process_exists(program))
+        process_run(&process, &version, &ignored);
+    const struct mpi *found = NULL;
+    for (size_t i = 0; i < COUNT_OF(libraries); i++)
+        for (size_t j = 0; j < COUNT_OF(libraries[i].marks); j++)
+            if (strstr(text_get(&version), libraries[i].marks[j]))
+                found = &libraries[i];
+    text_free(&version);
+    free(program);
+    return found;
+}
+
+static const char *launcher_for(const struct doctor *doctor, const struct mpi *mpi)
+{
+    if (doctor->mpi && strcmp(doctor->mpi, mpi->name) != 0)
+        return NULL;
+    if (doctor->launcher)
+        return doctor->mpi || library_of(doctor, doctor->launcher) == mpi ? doctor->launcher : NULL;
+    for (size_t i = 0; i < COUNT_OF(launchers); i++)
+        if (library_of(doctor, launchers[i]) == mpi)
+            return launchers[i];
+    return NULL;
+}
+
+void check_mpi(struct doctor *doctor)
+{
+    bool found = false;
+    for (size_t i = 0; i < COUNT_OF(libraries); i++) {
+        const char *launcher = launcher_for(doctor, &libraries[i]);
+        if (launcher)
+            check_library(doctor, &libraries[i], launcher);
+        found |= launcher != NULL;
+    }
+    if (!found) {
+        doctor_warn(doctor, "no launcher of a known MPI was found, so no run was tried");
+        doctor_mend(NULL, "load an MPI module, or use --launcher 'srun -n 2' --mpi mpich|openmpi");
+    }
+}

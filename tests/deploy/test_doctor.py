@@ -1,0 +1,127 @@
+"""`mpicensus init` makes a site, and `mpicensus doctor` finds what is wrong with one."""
+import getpass
+import shutil
+import socket
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from support.census import tool
+from support.mpi import MPIS, OPEN_MPI
+from support.paths import BUILD
+
+
+class Site:
+    def __init__(self, folder):
+        self.folder = folder
+        self.config = folder / "etc/site.conf"
+        self.spool = folder / "spool"
+        self.init("--spool", "spool", "--db", "data/census.db", "--name", "Site #1")
+
+    def init(self, *options, **how):
+        return tool("init", "--config", self.config, "--account", getpass.getuser(), *options,
+                    cwd=self.folder, umask=0o077, **how)
+
+    def add(self, name, text):
+        with open(self.config.parent / name, "a") as file:
+            file.write(text)
+
+    def doctor(self, *options, code=1):
+        """Its findings, unwrapped. Without options it starts no run."""
+        done = tool("doctor", "--config", self.config, *(options or ("--launcher", "none")),
+                    env=OPEN_MPI, code=code)
+        return " ".join(done.stdout.split())
+
+
+@pytest.fixture
+def site():
+    """In a folder that all users can pass, which pytest's own is not."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        site = Site(Path(folder))
+        site.add("site.conf", "[doctor]\ntimeout = 30\n")
+        yield site
+
+
+def mode(path):
+    return path.stat().st_mode & 0o7777
+
+
+def test_init_sets_the_modes_whatever_the_umask(site):
+    names = "etc", "etc/site.conf", "etc/collector.conf", "spool", "data", "data/census.db"
+    assert [mode(site.folder / name) for name in names] == [0o755, 0o644, 0o644, 0o3733, 0o2750,
+                                                            0o640]
+    assert tool("config", "site.name", "--config", site.config).stdout == "Site #1\n"
+    assert (site.folder / "etc/collector.conf").read_text() == f"spool = {site.spool}\n"
+
+
+def test_init_again_keeps_what_is_there(site):
+    before = site.config.read_text()
+    site.init("--shards")
+    assert mode(site.spool / "ff") == 0o3733
+    assert "exists with another site.db" in site.init("--db", "other.db", code=1).stderr
+    assert site.config.read_text() == before
+
+
+def test_init_leaves_a_folder_in_use_alone(tmp_path):
+    tmp_path.chmod(0o1777)
+    tool("init", "--config", tmp_path / "site.conf", "--account", getpass.getuser(),
+         "--spool", tmp_path / "spool", "--db", tmp_path / "census.db",
+         "--user-logs", tmp_path / "logs")
+    assert (mode(tmp_path), mode(tmp_path / "census.db")) == (0o1777, 0o640)
+
+
+def test_a_new_site_is_sound_and_real_runs_reach_its_database(site):
+    findings = site.doctor("--timeout", 60, code=0)
+    assert findings.count("a run of two ranks reached the database") == len(MPIS)
+    assert "PAPI" in findings and "0 faults" in findings
+
+
+def test_the_advice_on_modes_mends_them(site):
+    site.spool.chmod(0o777)
+    (site.folder / "data").chmod(0o755)
+    (site.folder / "data/census.db").chmod(0o644)
+    findings = site.doctor()
+    assert "2 faults" in findings
+    for command in f"chmod 3733 {site.spool}", f"chmod 2750 {site.folder}/data":
+        assert command in findings
+        subprocess.run(command, shell=True, check=True)
+    site.doctor(code=0)
+
+
+@pytest.mark.parametrize("name, text, finding", [
+    ("collector.conf", "spool = /tmp\n", "go to /tmp, which ingest does not read"),
+    ("rollout.conf", "precent = 5\n", "rollout.conf:1: 'precent' is not a key"),
+    ("site.conf", "[site]\ndb = missing.db\n", "there is no database at"),
+    ("site.conf", "[ingest]\nspool = /missing\n", "/missing is not a folder"),
+    ("site.conf", "[jobs]\nsacct = false\n", "FAULT scheduler false exited with 1"),
+], ids=range(5))
+def test_a_fault_is_named_with_its_remedy(site, name, text, finding):
+    site.add(name, text)
+    assert "To mend:" in site.doctor().split(finding)[1]
+
+
+def test_a_mail_server_that_is_down_is_a_fault(site):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        site.add("site.conf", f"[mail]\nserver = smtp://127.0.0.1:{unused.getsockname()[1]}\n"
+                              "from = staff@example.org\ndomain = example.org\n")
+        assert "FAULT mail" in site.doctor()
+
+
+def test_a_run_that_fails_or_goes_unrecorded_is_a_fault(site):
+    assert "did not start two ranks" in site.doctor("--launcher", "false", "--mpi", "mpich")
+    site.add("collector.conf", "disable = yes\n")
+    findings = site.doctor("--mpi", "mpich")
+    assert "switched off for everybody" in findings and "no complete run" in findings
+
+
+def test_a_missing_back_end_is_a_fault(site, tmp_path):
+    for folder in "bin", "lib", "libexec":
+        shutil.copytree(BUILD / folder, tmp_path / folder)
+    (tmp_path / "lib/mpicensus/mpich.so").unlink()
+    done = subprocess.run([tmp_path / "bin/mpicensus", "doctor", "--config", site.config, "--mpi",
+                           "mpich"], capture_output=True, text=True)
+    assert done.returncode == 1 and "make MPICC_mpich=" in done.stdout
