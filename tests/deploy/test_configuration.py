@@ -55,7 +55,7 @@ def test_a_mistake_is_named_by_file_and_line(tmp_path, text, message):
 def test_the_example_states_the_real_defaults(tmp_path):
     path = tmp_path / "site.conf"
     path.write_text(re.sub(r"(?m)^#(\w)", r"\1", tool("help", "settings").stdout))
-    stated = tool("config", "--format", "csv", "--config", path).stdout
+    stated = tool("config", "--format", "csv", "--config", path.name, cwd=tmp_path).stdout
     defaults = tool("config", "--format", "csv").stdout
     assert ",set," in stated
     assert stated.replace(",set,", ",default,") == defaults.replace(",set,", ",default,")
