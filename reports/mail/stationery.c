@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "base/wrap.h"
@@ -17,9 +18,12 @@ int stationery_load(struct stationery *stationery, const char *kind, const struc
     } parts[] = {{&stationery->subject, "-subject.txt"},
                  {&stationery->text, ".txt"},
                  {&stationery->html, ".html"}};
+    const char *folder = config_text(config, "mail.templates");
+    if (folder && access(folder, R_OK | X_OK) < 0)
+        return error_errno(err, "mail.templates: cannot read the folder %s", folder);
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         char *asset = mem_printf("reports/mail/templates/%s%s", kind, parts[i].ending);
-        *parts[i].compiled = template_load(asset, config_text(config, "mail.templates"), err);
+        *parts[i].compiled = template_load(asset, folder, err);
         free(asset);
         if (!*parts[i].compiled)
             return -1;

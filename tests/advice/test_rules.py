@@ -1,0 +1,163 @@
+"""Each rule fires on a real MPI program, and not on its near twin."""
+import json
+import os
+import shutil
+from itertools import count
+
+import pytest
+
+from support.advice import findings, flowing, settings
+from support.census import tool
+from support.mpi import MPIS, build, collecting, launch
+from support.records import bin_low, write
+
+ATTEMPTS = 6
+TWO_HOSTS = ("-launcher", "fork", "-hosts", "127.0.0.1:2,127.0.0.2:2")
+
+
+class Habits:
+    """Launches tests/advice/habits.c, and shows its records."""
+
+    def __init__(self, folder, mpi):
+        self.folder, self.mpi, self.numbers = folder, mpi, count()
+
+    def new_spool(self):
+        spool = self.folder / f"run{next(self.numbers)}"
+        spool.mkdir()
+        return spool
+
+    def show(self, *spools, **sections):
+        return tool("show", "--all", *spools, *settings(self.folder, **sections)).stdout
+
+    def launch(self, *words, env=None, **options):
+        spool = self.new_spool()
+        launch(self.mpi, build(self.mpi, "tests/advice/habits.c"), *words, cwd=self.folder,
+               env=collecting(spool) | {"AP_DISABLE_HPM": 1} | (env or {}), **options)
+        return spool
+
+    def launch_even(self, *words, **options):
+        """For even work. A busy machine makes some rank late all the same, and rightly gets that
+        finding instead, so such a launch is made again."""
+        for _ in range(ATTEMPTS):
+            spool = self.launch(*words, **options)
+            if not {"imbalance", "serial"} & set(findings(self.show(spool))):
+                return spool
+        pytest.fail(f"always uneven:\n{self.show(spool)}")
+
+    def combined(self, spool, nodes, later_seconds=0):
+        """The run as it would be on this many such nodes."""
+        (path,) = spool.iterdir()
+        target, hint = self.new_spool(), os.urandom(8).hex()
+        for node in range(nodes):
+            part = json.loads(path.read_text())
+            size = part["world_size"]
+            part |= {"id": os.urandom(16).hex(), "host": f"node{node}", "launch": hint,
+                     "world_size": nodes * size, "profiles": []}
+            part.pop("timeline", None)
+            part["written_us"] += later_seconds * 10**6
+            ranks = part["ranks"]
+            ranks["rank"] = [rank + node * size for rank in ranks["rank"]]
+            ranks["started_us"] = [us + later_seconds * 10**6 for us in ranks["started_us"]]
+            for function in part["functions"]:
+                function.pop("samples", None)
+                for row in function.get("sizes", []):
+                    row[1] = row[1] and bin_low(nodes * size)
+            write(target, part)
+        return target
+
+
+@pytest.fixture
+def habits(tmp_path):
+    return Habits(tmp_path, MPIS[0])
+
+
+@pytest.mark.parametrize("rule", [
+    "barriers", "tiny-allreduce", "large-allreduce", "small-sends", "blocking", "eager-limit",
+    "communicators", "polling", "thread-level"])
+def test_a_habit_is_found_and_its_twin_is_not(habits, rule):
+    site = {"eager_limit": 4040}
+    view = habits.show(habits.launch_even(rule), site=site)
+    assert rule in findings(view), view
+    view = habits.show(habits.launch_even(rule, "twin"), site=site)
+    assert rule not in findings(view) and "None, because" not in view, view
+
+
+def test_imbalance_silences_the_barrier_that_it_waits_in(tmp_path, mpi):
+    habits = Habits(tmp_path, mpi)
+    view = habits.show(habits.launch("imbalance"))
+    assert findings(view) == ["imbalance"] and "MPI_Barrier" in view, view
+    assert findings(habits.show(habits.launch_even("imbalance", "twin"))) == []
+
+
+def test_ranks_that_take_turns_at_being_late_are_an_imbalance(habits):
+    view = habits.show(habits.launch("waiting"))
+    assert findings(view) == ["imbalance"] and "waited for one another" in flowing(view), view
+    assert findings(habits.show(habits.launch_even("waiting", "twin"))) == []
+
+
+def test_one_busy_rank_is_a_serial_section_and_two_are_not(habits):
+    assert findings(habits.show(habits.launch("serial", ranks=4))) == ["serial"]
+    assert findings(habits.show(habits.launch("serial", "twin", ranks=4))) == ["imbalance"]
+
+
+@pytest.mark.parametrize("rule", ["small-alltoall", "large-bcast"])
+def test_a_collective_matters_only_over_many_nodes(habits, rule):
+    spool = habits.launch_even(rule)
+    assert findings(habits.show(habits.combined(spool, nodes=8))) == [rule]
+    assert findings(habits.show(habits.combined(spool, nodes=7))) == []
+    assert findings(habits.show(habits.combined(habits.launch_even(rule, "twin"), nodes=8))) == []
+
+
+@pytest.mark.skipif("mpich" not in MPIS, reason="only Hydra can stand in for two nodes")
+def test_traffic_that_leaves_the_node(tmp_path):
+    habits = Habits(tmp_path, "mpich")
+    view = habits.show(habits.launch_even("off-node", ranks=4, launcher=TWO_HOSTS))
+    assert "off-node" in findings(view), view
+    view = habits.show(habits.launch_even("off-node", "twin", ranks=4, launcher=TWO_HOSTS))
+    assert "off-node" not in findings(view) and "on 2 nodes" in view, view
+
+
+def show_latest(census, *spools):
+    """Through a fresh database, which is where a history comes from."""
+    for name in census.folder.glob("census.db*"):
+        shutil.rmtree(name) if name.is_dir() else name.unlink()
+    for spool in spools:
+        shutil.copytree(spool, census.spool, dirs_exist_ok=True)
+    census.ingest()
+    return census.run("show", census.value("SELECT run_id FROM runs ORDER BY started DESC")).stdout
+
+
+def test_scaling_and_regression_rest_on_the_history(habits, census):
+    usual, slowed = habits.launch_even("slowed", "twin"), habits.launch_even("slowed")
+
+    def history(*spools):
+        return [habits.combined(spool, 1, 10 * i) for i, spool in enumerate(spools)]
+
+    larger = habits.combined(slowed, nodes=4, later_seconds=100)
+    view = show_latest(census, usual, larger)
+    assert findings(view) == ["scaling"] and "try it on 2 ranks" in flowing(view), view
+    assert findings(show_latest(census, slowed, larger)) == []
+
+    assert findings(show_latest(census, *history(usual, usual, usual, slowed))) == ["regression"]
+    assert findings(show_latest(census, *history(usual, usual, slowed))) == []
+    assert findings(show_latest(census, *history(usual, slowed, usual, usual, slowed))) == []
+
+
+@pytest.mark.parametrize("cores, partition, expected", [
+    (64, "batch", ["idle-cores"]), (4, "batch", []), (64, "gpu-a100", [])])
+def test_cores_that_the_job_held(habits, census, cores, partition, expected):
+    shutil.copytree(habits.launch_even("calm", env={"SLURM_JOB_ID": 17}), census.spool,
+                    dirs_exist_ok=True)
+    census.ingest()
+    user, started, own_cores = census.row(
+        "SELECT user, started, core_hours * 3600 / seconds FROM runs")
+    jobs = census.folder / "jobs.csv"
+    jobs.write_text("job_id,user,partition,started,ended,cores,state\n"
+                    f"17,{user},{partition},{started},{started},{cores},COMPLETED\n")
+    census.run("jobs", "import", jobs)
+    assert findings(census.run("show", 17).stdout) == expected
+
+
+def test_a_paused_run_gives_no_advice(habits):
+    view = habits.show(habits.launch("paused"))
+    assert findings(view) == [] and "None, because the program paused" in view
