@@ -121,11 +121,20 @@ static void insert_by_stake(struct advice *advice, const struct finding *finding
     advice->findings[place] = *finding;
 }
 
-static bool applies(const struct rule *rule, const struct run *run, bool ranks_are_late)
+static bool applies(const struct rule *rule, const struct run *run, double late_share)
 {
     if (run->ranks < 2)
         return rule->kind == RULE_SETUP;
-    return !ranks_are_late || (rule->kind != RULE_LATE_RANKS && rule->kind != RULE_BLAMES_MPI);
+    return rule->kind != RULE_LATE_RANKS || late_share == 0;
+}
+
+/* All the waiting for late ranks may lie in the calls that a finding blames. It stands only if what
+ * is left is beyond doubt the larger matter, and then only that is at stake. */
+static bool outlasts_waiting(struct finding *finding, double late_share,
+                             const struct advice_limits *limits)
+{
+    finding->share -= late_share;
+    return finding->share > late_share + limits->min_share;
 }
 
 void advice_judge(const struct subject *subject, struct advice *advice)
@@ -133,15 +142,17 @@ void advice_judge(const struct subject *subject, struct advice *advice)
     advice->count = 0;
     if (advice_withheld(subject->run, subject->limits))
         return;
-    bool ranks_are_late = false;
+    double late_share = 0;
     for (const struct rule *rule = rules; rule < rules + RULE_COUNT; rule++) {
-        if (!applies(rule, subject->run, ranks_are_late))
-            continue;
         struct finding finding = {rule, rule->evidence, rule->step, .core_hours = NAN};
-        if (!rule->judge(subject, &finding))
+        if (!applies(rule, subject->run, late_share) || !rule->judge(subject, &finding))
+            continue;
+        if (rule->kind == RULE_BLAMES_MPI && late_share > 0 &&
+            !outlasts_waiting(&finding, late_share, subject->limits))
             continue;
         /* A disabled rule still silences: the time is no more MPI's fault for that. */
-        ranks_are_late |= rule->kind == RULE_LATE_RANKS;
+        if (rule->kind == RULE_LATE_RANKS)
+            late_share = finding.share;
         if (isnan(finding.core_hours))
             finding.core_hours = finding.share * subject->run->core_hours;
         if (!(subject->limits->disabled & 1U << (rule - rules)))

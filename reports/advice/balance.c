@@ -43,12 +43,10 @@ static bool has_uneven_totals(const struct subject *subject, struct finding *fin
     if (!(run->load_balance < subject->limits->load_balance &&
           idle_share(run) > subject->limits->min_share))
         return false;
-    double busiest_seconds = run->communication_efficiency * run->seconds;
     finding->share = fmax(idle_share(run), run_share(run, run->wait_seconds));
-    finding_cite(finding, format_seconds, busiest_seconds);
-    finding_cite(finding, format_seconds, busiest_seconds * run->load_balance);
+    finding_cite(finding, format_percent, run->communication_efficiency);
+    finding_cite(finding, format_percent, run->communication_efficiency * run->load_balance);
     finding_cite(finding, format_ratio, run->load_balance);
-    finding_cite(finding, format_percent, idle_share(run));
     return true;
 }
 

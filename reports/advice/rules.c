@@ -11,8 +11,8 @@ const struct rule rules[RULE_COUNT] = {
      "Find what that rank does alone, often reading input or writing output, and share it out."},
 
     {"imbalance", RULE_LATE_RANKS, judge_imbalance, "Load imbalance",
-     "The busiest rank computed for {1} and the average rank for {2} (load balance {3}). The "
-     "difference, {4} of the run, was spent waiting in MPI.",
+     "The busiest rank computed for {1} of the run, but the average rank for only {2} (load "
+     "balance {3}). Ranks with less to do wait in MPI.",
      "Divide the work more evenly, or turn on the program's load balancing if it has any."},
 
     {"scaling", RULE_BLAMES_MPI, judge_scaling, "Run beyond its scaling",

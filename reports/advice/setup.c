@@ -9,7 +9,7 @@
 enum { HOUR_SECONDS = 3600 };
 
 /* Several times what an uncontended lock adds to a call, so that the stake is an upper bound. */
-static const double lock_seconds = 0.5e-6;
+static const double lock_seconds = 200e-9;
 
 static const char mpi4py_step[] =
     "That level is mpi4py's default. Set mpi4py.rc.thread_level = \"serialized\" before the script "

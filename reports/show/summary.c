@@ -110,7 +110,7 @@ static void add_bytes(struct table *table, int64_t bytes)
 
 void summary_functions(struct table *table, const struct run *run, size_t most_rows)
 {
-    table_add_column(table, "Function", UNIT_PLAIN);
+    table_add_column(table, "Function (all ranks)", UNIT_PLAIN);
     table_add_column(table, "of run", UNIT_FRACTION);
     table_add_column(table, "time", UNIT_SECONDS);
     table_add_column(table, "waiting", UNIT_SECONDS);

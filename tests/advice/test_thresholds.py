@@ -59,6 +59,8 @@ CASES = {
     "balance 0.79": (uneven(0, 0, 0.42, 0.42), ["imbalance"]),
     "balance 0.81": (uneven(0, 0, 0.38, 0.38, name="MPI_Waitall"), []),
     "uneven, with next to no computing": (uneven(0.9, 0.9, 0.97, 0.97), ["blocking"]),
+    "an imbalance that explains little of the time": (
+        uneven(0.4, 0.4, 0.7, 0.7), ["blocking", "imbalance"]),
     "work that rises with the rank": (uneven(0.75, 0.5, 0.25, 0), ["imbalance"]),
     "one of two ranks computes": (uneven(0, 0.9), ["serial"]),
     "one rank": (run(taking(0.5, "MPI_Barrier", size=0, ranks=1), ranks=1), []),
