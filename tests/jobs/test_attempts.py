@@ -1,0 +1,89 @@
+"""One row for each attempt of a job, however often and in whatever order it is reported."""
+import itertools
+
+import pytest
+
+from support.census import Census
+from support.jobs import SAMPLES, all_jobs, import_jobs, import_text, job
+from support.records import STARTED
+
+DAY = 86400
+
+
+def archive_bytes(census):
+    return sum(file.stat().st_size for file in census.folder.glob("census.db.archive/**/*"))
+
+
+def import_samples(census):
+    names = "sacct-steps.txt", "rest-jobs.json", "pbs.log", "plain.csv"
+    return census.run("jobs", "import", "--timezone", "UTC", *(SAMPLES / name for name in names))
+
+
+def test_importing_twice_changes_nothing(census):
+    import_samples(census)
+    before = all_jobs(census), archive_bytes(census)
+    assert import_samples(census).stdout.count(": 0 new, 0 updated") == 4
+    assert (all_jobs(census), archive_bytes(census)) == before
+
+
+def test_rebuild_gives_the_same_jobs(census):
+    import_samples(census)
+    import_jobs(census, job(1, name='=1+1, "x"', user="#user", cluster=None), job("#2"))
+    before = all_jobs(census)
+    for file in census.folder.glob("census.db*"):
+        if file.is_file():
+            file.unlink()
+    census.run("rebuild")
+    assert all_jobs(census) == before and len(before) == 30
+
+
+def test_the_record_that_saw_most_wins_in_any_order(tmp_path):
+    life = [job(1, state="PENDING") | {"started": None, "ended": None, "seconds": None},
+            job(1, seconds=100, ended=None, state="RUNNING", name="allocation"),
+            job(1, started=STARTED + 30, submitted=STARTED - 60, state="COMPLETED", name="solver")]
+    for number, order in enumerate(itertools.permutations(life)):
+        census = Census(tmp_path / str(number))
+        import_jobs(census, *order)
+        assert census.rows("SELECT name, started, core_hours, state FROM jobs") == [
+            ("solver", STARTED + 30, 4, "COMPLETED")]
+
+
+@pytest.mark.parametrize("second, rows", [
+    (job(1, cluster="beta"), 2),
+    (job(1, started=STARTED + 400 * DAY), 2),
+    (job(1, started=STARTED + 3600, submitted=STARTED - 60), 2),
+    (job(1, started=STARTED + DAY, submitted=None), 2),
+    (job(1, cluster=None, user="user2"), 2),
+    (job(1, cluster=None), 1),
+    (job(1, submitted=None, user=None), 1),
+], ids=["other cluster", "reused id", "rerun", "no submit", "other user", "no cluster", "sparse"])
+def test_what_tells_attempts_apart(tmp_path, second, rows):
+    results = []
+    for number, order in enumerate([(job(1), second), (second, job(1))]):
+        census = Census(tmp_path / str(number))
+        import_jobs(census, *order)
+        results.append(sorted(all_jobs(census), key=str))
+    assert len(results[0]) == rows and results[0] == results[1]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_task_without_its_raw_id_is_not_doubled(census, step):
+    files = ["JobID|User|Start|End\n5_0|user1|100|200\n13+1|user1|100|200\n",
+             "JobID|JobIDRaw|User|Start|End\n5_0|6|user1|100|200\n13+1|14|user1|100|200\n"]
+    assert "JobIDRaw" in "".join(import_text(census, text).stderr for text in files[::step])
+    assert census.rows("SELECT job_id, task, leader FROM jobs") == [
+        ("6", "5_0", None), ("14", None, "13")]
+
+
+def test_more_records_than_one_transaction_holds(census):
+    count = 40000
+    rows = "".join(f"{i}|user1|{STARTED + i}|60|2\n{i}.0||{STARTED + i}|60|2\n" for i in range(count))
+    import_text(census, "JobID|User|Start|ElapsedRaw|NCPUS\n" + rows)
+    assert census.row("SELECT count(DISTINCT job_id), sum(seconds * cores) FROM jobs") == (
+        count, count * 120)
+
+
+def test_a_failure_of_the_archive_stores_nothing(census):
+    (census.folder / "census.db.archive").write_text("a file in the folder's place")
+    assert "census.db.archive" in census.run("jobs", "import", SAMPLES / "plain.csv", code=1).stderr
+    assert all_jobs(census) == []

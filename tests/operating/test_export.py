@@ -1,0 +1,88 @@
+import csv
+import hmac
+import json
+
+import pytest
+
+from support.census import Census
+from support.jobs import all_jobs, import_jobs, job
+from support.records import STARTED, record, write
+
+SALT = "0123456789abcdef0123"
+VIEWS = "runs", "calls", "sizes", "counters", "jobs"
+YEAR = 365 * 86400
+
+
+@pytest.fixture
+def site(census):
+    """All that is private has "secret" in it."""
+    private = {"user": "secret1", "project": "secret2"}
+    write(census.spool,
+          record(job=1, cluster="alpha", executable="/secret/secret.x", counters={"PAPI_X": 5},
+                 **private),
+          record(started=STARTED + 1, executable="/secret/python3", script="secret.py", **private),
+          record(started=STARTED + YEAR, cluster="beta", executable="/secret/lmp", **private))
+    census.ingest("--trust-user")
+    import_jobs(census, job(1, name='a secret, "ö"', step_name="secret.x", **private),
+                job(2, STARTED + YEAR, cluster="beta", step_name=None, **private))
+    (census.folder / "salt").write_text(SALT + "\n")
+    return census
+
+
+def exported(site, *options):
+    lines = site.run("export", "--format", "jsonl", *options).stdout.splitlines()
+    return [json.loads(line) for line in lines]
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_both_formats_hold_the_view(site, view):
+    site.run("export", "--out", site.folder / "out")
+    with open(site.folder / f"out/{view}.csv", newline="") as file:
+        as_csv = list(csv.DictReader(file))
+    as_json = exported(site, view)
+    assert as_csv == [{name: "" if value is None else str(value) for name, value in row.items()}
+                      for row in as_json]
+    stored = sorted(site.rows(f"SELECT * FROM {view}"), key=str)
+    written = sorted((tuple(row.values())[:len(stored[0])] for row in as_json), key=str)
+    assert written == [pytest.approx(row) for row in stored]
+
+
+def test_exported_jobs_can_be_imported(site, tmp_path):
+    other = Census(tmp_path / "other")
+    other.run("jobs", "import", "-", input=site.run("export", "jobs").stdout)
+    write(other.spool, record(job=1, user="secret1"))
+    other.ingest("--trust-user")
+    assert all_jobs(other) == all_jobs(site)
+
+
+def test_an_anonymous_export_keeps_no_private_text(site):
+    salt = "--salt-file", site.folder / "salt"
+    site.run("export", *salt, "--out", site.folder / "out")
+    files = sorted((site.folder / "out").iterdir())
+    assert [file.stem for file in files] == sorted(VIEWS)
+    assert not any("secret" in file.read_text() for file in files)
+
+    runs, jobs = exported(site, *salt), exported(site, "jobs", *salt)
+    user = hmac.new(SALT.encode(), b"user:secret1", "sha256").hexdigest()[:16]
+    assert {row["user"] for row in runs + jobs} == {user}
+    assert len({row["project"] for row in runs + jobs}) == 1
+    assert (runs[2]["app"], runs[2]["cluster"], runs[2]["script"]) == ("LAMMPS", "beta", None)
+    (site.folder / "salt").write_text(SALT[::-1])
+    assert exported(site, *salt)[0]["user"] != user
+
+
+def test_period_and_cluster(site):
+    def counts(*options):
+        return [len(exported(site, view, *options)) for view in ("runs", "calls", "jobs")]
+
+    assert counts("--year", "2025") == [2, 2, 1]
+    assert counts("--to", "2025-06-15T15:06:41Z") == [1, 1, 1]
+    assert counts("--cluster", "beta", "--cluster", "it's") == [1, 1, 1]
+
+
+def test_refusals(site):
+    (site.folder / "salt").write_text("short\n")
+    assert "guessed" in site.run("export", "--salt-file", site.folder / "salt", code=1).stderr
+    assert "--salt-file" in site.run("export", "--anonymize", code=2).stderr
+    assert "did you mean 'jobs'" in site.run("export", "job", code=2).stderr
+    assert "--out" in site.run("export", "runs", "jobs", code=2).stderr
