@@ -5,11 +5,5 @@ SELECT count(*) FROM run WHERE started < ?1 AND NOT flags & ?2;
 SELECT id, started FROM run WHERE started < ?1 AND NOT flags & ?2 AND started >= ?3
 ORDER BY started LIMIT ?4;
 
--- name: drop_calls
-DELETE FROM run_call WHERE run = ?1;
-
--- name: drop_sizes
-DELETE FROM run_size WHERE run = ?1;
-
 -- name: mark
 UPDATE run SET flags = flags | ?2 WHERE id = ?1;

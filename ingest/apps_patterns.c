@@ -9,73 +9,134 @@
 #include "base/text.h"
 #include "ingest/delimited.h"
 
-enum { MOST_COLUMNS = 3, LONGEST_LINE = 4096 };
+enum { MOST_CELLS = 64, LONGEST_LINE = 4096 };
+enum part { GLOB, APP, FIELD, PARTS };
 
-static const char *const forms[] = {[PATTERNS_OF_APPS] = "PATTERN, APPLICATION[, FIELD]",
-                                    [PATTERNS_OF_PROJECTS] = "PROJECT, FIELD"};
+/* Which cell of a line holds what. */
+struct layout {
+    int place[PARTS]; /* -1 if none does */
+    size_t width;
+};
 
-static bool is_header(const char *first, const char *second)
+static const struct {
+    const char *form;
+    const char *names[PARTS]; /* in a header */
+    struct layout layout;     /* without a header */
+} kinds[] = {
+    [PATTERNS_OF_APPS] = {"PATTERN, APPLICATION[, FIELD]",
+                          {"pattern", "app", "field"},
+                          {{0, 1, 2}, 3}},
+    [PATTERNS_OF_PROJECTS] = {"PROJECT, FIELD", {"project", "app", "field"}, {{0, -1, 1}, 2}}};
+
+struct line {
+    const char *cells[MOST_CELLS];
+    size_t count; /* up to the last cell that is filled; 0 for a comment */
+};
+
+static struct line split_line(char *text)
 {
-    return (strcasecmp(first, "pattern") == 0 && strncasecmp(second, "app", 3) == 0) ||
-           (strcasecmp(first, "project") == 0 && strcasecmp(second, "field") == 0);
-}
-
-/* Returns the number of columns up to the last that is filled. */
-static size_t split_columns(char *line, const char *columns[MOST_COLUMNS])
-{
-    char separator = delimited_separator(line);
-    size_t filled = 0;
-    for (size_t i = 0; line;) {
-        const char *column = delimited_next(&line, separator);
-        if (!*column && separator == '\t')
+    struct line line = {0};
+    text = string_trim(text);
+    if (text[text[0] == '"'] == '#')
+        return line;
+    char separator = delimited_separator(text);
+    for (size_t i = 0; text && i < MOST_CELLS;) {
+        const char *cell = delimited_next(&text, separator);
+        if (!*cell && separator == '\t')
             continue; /* several tabs line the columns up */
-        if (i < MOST_COLUMNS)
-            columns[i] = column;
-        i++;
-        if (*column)
-            filled = i;
+        line.cells[i++] = cell;
+        if (*cell)
+            line.count = i;
     }
-    return filled;
+    return line;
 }
 
-static int add_line(struct patterns *list, enum pattern_kind kind, char *line, struct pattern place,
-                    struct error *err)
+/* The part that a line must have beside its pattern. */
+static enum part label_of(enum pattern_kind kind)
 {
-    if (strlen(line) > LONGEST_LINE)
-        return error_set(err, "the line is longer than %d bytes", LONGEST_LINE);
-    const char *columns[MOST_COLUMNS] = {"", "", ""};
-    size_t count = split_columns(line, columns);
-    if (count == 0 || is_header(columns[0], columns[1]))
-        return 0;
-    size_t field_column = kind == PATTERNS_OF_APPS ? 2 : 1;
-    if (count > field_column + 1)
-        return error_set(err, "expected %s; put a name that has a comma in quotes", forms[kind]);
-    if (!*columns[0] || !*columns[1])
-        return error_set(err, "expected %s", forms[kind]);
+    return kind == PATTERNS_OF_APPS ? APP : FIELD;
+}
 
-    place.glob = mem_strdup(columns[0]);
-    place.app = kind == PATTERNS_OF_APPS ? mem_strdup(columns[1]) : NULL;
-    place.field = *columns[field_column] ? mem_strdup(columns[field_column]) : NULL;
-    *MEM_APPEND(list->items, list->count) = place;
-    for (size_t i = 0; i < MOST_COLUMNS; i++)
-        list->fingerprint = hash_bytes(columns[i], strlen(columns[i]) + 1, list->fingerprint);
+static bool read_header(enum pattern_kind kind, const struct line *line, struct layout *layout)
+{
+    struct layout found = {{-1, -1, -1}, line->count};
+    for (size_t i = 0; i < line->count; i++) {
+        const char *cell = line->cells[i];
+        for (enum part part = 0; part < PARTS; part++)
+            if (strcasecmp(cell, kinds[kind].names[part]) == 0 ||
+                (part == APP && strcasecmp(cell, "application") == 0))
+                found.place[part] = (int)i;
+    }
+    if (found.place[GLOB] < 0 || found.place[label_of(kind)] < 0)
+        return false;
+    *layout = found;
+    return true;
+}
+
+/* The number of the first header's line, above which a title may stand; 0 if there is none. */
+static int find_header(enum pattern_kind kind, const char *text)
+{
+    enum { MOST_TITLE_LINES = 10 };
+    char *copy = mem_strdup(text);
+    char *rest = copy;
+    int found = 0;
+    for (int number = 1; rest && !found && number <= MOST_TITLE_LINES; number++) {
+        struct layout layout;
+        struct line line = split_line(strsep(&rest, "\n"));
+        found = read_header(kind, &line, &layout) ? number : 0;
+    }
+    free(copy);
+    return found;
+}
+
+static int add_line(struct patterns *list, enum pattern_kind kind, const struct layout *layout,
+                    const struct line *line, struct error *err)
+{
+    const char *parts[PARTS];
+    for (enum part part = 0; part < PARTS; part++) {
+        int place = layout->place[part];
+        parts[part] = place >= 0 && (size_t)place < line->count ? line->cells[place] : "";
+        list->fingerprint = hash_bytes(parts[part], strlen(parts[part]) + 1, list->fingerprint);
+    }
+    if (line->count > layout->width)
+        return error_set(err, "expected %s; put a name that has a comma in quotes",
+                         kinds[kind].form);
+    if (!*parts[GLOB] || !*parts[label_of(kind)])
+        return error_set(err, "expected %s", kinds[kind].form);
+    *MEM_APPEND(list->items, list->count) =
+        (struct pattern){.glob = mem_strdup(parts[GLOB]),
+                         .app = kind == PATTERNS_OF_APPS ? mem_strdup(parts[APP]) : NULL,
+                         .field = *parts[FIELD] ? mem_strdup(parts[FIELD]) : NULL};
     return 0;
 }
 
 int patterns_add(struct patterns *list, enum pattern_kind kind, const char *text, const char *file,
                  struct error *err)
 {
+    struct layout layout = kinds[kind].layout;
+    int header = find_header(kind, text);
     char *copy = mem_strdup(text);
-    struct pattern place = {.file = file};
+    int number = 0;
     int result = 0;
     for (char *rest = copy; rest && result == 0;) {
-        char *line = string_trim(strsep(&rest, "\n"));
-        place.line++;
-        if (line[line[0] == '"'] != '#')
-            result = add_line(list, kind, line, place, err);
+        char *written = strsep(&rest, "\n");
+        number++;
+        if (strlen(written) > LONGEST_LINE) {
+            result = error_set(err, "the line is longer than %d bytes", LONGEST_LINE);
+            break;
+        }
+        struct line line = split_line(written);
+        bool is_title = number < header && line.count < 2;
+        if (!line.count || is_title || read_header(kind, &line, &layout))
+            continue;
+        result = add_line(list, kind, &layout, &line, err);
+        if (result == 0) {
+            list->items[list->count - 1].file = file;
+            list->items[list->count - 1].line = number;
+        }
     }
     free(copy);
-    return result < 0 ? error_context(err, "%s:%d", file, place.line) : 0;
+    return result < 0 ? error_context(err, "%s:%d", file, number) : 0;
 }
 
 const struct pattern *patterns_match(const struct patterns *list, const char *path)

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 
-enum { MOST_MESSAGES = 1000 };
+enum { MOST_MESSAGES = 1000, FIRST_TIME = 315532800 /* the start of 1980 */ };
 
 #define FORMAT(name) extern const struct job_format job_format_##name;
 #include "ingest/jobs/formats.def"
@@ -119,8 +119,8 @@ static int complete_times(struct job_record *job, struct error *err)
 {
     if (job->started == JOB_UNKNOWN && job->ended != JOB_UNKNOWN && job->seconds > 0) {
         job->started = job->ended - job->seconds;
-        if (job->started <= 0)
-            return error_set(err, "the job would have started before 1970");
+        if (job->started < FIRST_TIME)
+            return error_set(err, "the job would have started before 1980");
     }
     if (job->started == JOB_UNKNOWN) {
         if (job->seconds > 0)
@@ -142,6 +142,17 @@ static int complete_times(struct job_record *job, struct error *err)
 
 static int check_ranges(const struct job_record *job, struct error *err)
 {
+    const int64_t times[] = {job->submitted, job->started, job->ended};
+    bool has_time = false;
+    for (size_t i = 0; i < COUNT_OF(times); i++) {
+        if (times[i] != JOB_UNKNOWN && times[i] < FIRST_TIME)
+            return error_set(
+                err, "%lld in epoch seconds is before 1980: write dates as 2026-03-14T10:30:00",
+                (long long)times[i]);
+        has_time |= times[i] != JOB_UNKNOWN;
+    }
+    if (!has_time && !job->state)
+        return error_set(err, "'%s' has neither a time nor a state, so it is no job", job->job_id);
     if (job->seconds > VALUE_MOST_SECONDS || job->ended > VALUE_LAST_TIME)
         return error_set(err, "the job lasts more than 20 years, or ends after 2099");
     if (job->cores > VALUE_MOST_CORES || job->nodes > VALUE_MOST_CORES)

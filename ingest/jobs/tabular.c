@@ -238,8 +238,11 @@ static int read_cells(struct table *table, struct tabular_row *row, struct error
 
 static int wrong_count(const struct table *table, size_t count, struct error *err)
 {
-    return error_set(err, "the row has %zu field%s, and there are %zu columns", count,
-                     count == 1 ? "" : "s", table->columns.count);
+    const struct column_name *last = table->columns.at[table->columns.count - 1];
+    bool may_be_rest = count == 1 && table->held && last && last->is_free_text;
+    return error_set(err, "the row has %zu field%s, and there are %zu columns%s", count,
+                     count == 1 ? "" : "s", table->columns.count,
+                     may_be_rest ? "; a line break in the name above would do that" : "");
 }
 
 /* Some free text holds separators. Each such column is tried until the row makes sense. */

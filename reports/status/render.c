@@ -6,7 +6,7 @@
 #include "queries/sql.h"
 #include "reports/status/status.h"
 
-enum { LABEL_WIDTH = 15, DAY_SECONDS = 86400 };
+enum { LABEL_WIDTH = 17, DAY_SECONDS = 86400 };
 
 /* A name is a member of the JSON, and with "mpicensus_" in front a metric. */
 static const struct {

@@ -49,7 +49,8 @@ def test_no_shipped_pattern_hides_another():
     '# ours\n\n/opt/*/LMP*, Ours, "Ice, größe"\n'.encode(),
     "Pattern;Application;Field\r\n/opt/*/lmp*;Ours;Ice, größe;;\r\n".encode("cp1252"),
     "/opt/*/lmp*\t\tOurs\tIce, größe".encode("utf-16"),
-], ids=["comma", "spreadsheet", "tabs"])
+    'Our codes\nfield,note,app,pattern\n"Ice, größe",new,Ours,/opt/*/lmp*\n'.encode(),
+], ids=["comma", "spreadsheet", "tabs", "title and own order"])
 def test_the_site_s_patterns_go_first(tmp_path, content):
     (tmp_path / "apps").write_bytes(content)
     assert tried("--patterns", tmp_path / "apps", "/opt/x/bin/lmp", "/usr/bin/lmp") == [

@@ -68,8 +68,9 @@ def test_what_tells_attempts_apart(tmp_path, second, rows):
 
 @pytest.mark.parametrize("step", [1, -1])
 def test_a_task_without_its_raw_id_is_not_doubled(census, step):
-    files = ["JobID|User|Start|End\n5_0|user1|100|200\n13+1|user1|100|200\n",
-             "JobID|JobIDRaw|User|Start|End\n5_0|6|user1|100|200\n13+1|14|user1|100|200\n"]
+    rest = f"|user1|{STARTED}|60\n"
+    files = [f"JobID|User|Start|Elapsed\n5_0{rest}13+1{rest}",
+             f"JobID|JobIDRaw|User|Start|Elapsed\n5_0|6{rest}13+1|14{rest}"]
     assert "JobIDRaw" in "".join(import_text(census, text).stderr for text in files[::step])
     assert census.rows("SELECT job_id, task, leader FROM jobs") == [
         ("6", "5_0", None), ("14", None, "13")]

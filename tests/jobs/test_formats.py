@@ -107,9 +107,9 @@ def test_columns_in_any_order_and_form(census, text, options):
 
 
 def test_awkward_names(census):
-    (census.folder / "jobs").write_bytes(
-        b'JobID|JobName|Start|End\n1|two\nlines|5|6\n2|"quoted|5|6\n3|gr\xf6\xdfe|5|6\n'
-        b"4|\x1b[2J|5|6\n5|" + "ö".encode() * 200 + b"|5|6\n")
+    names = b"two\nlines", b'"quoted', b"gr\xf6\xdfe", b"\x1b[2J", "ö".encode() * 200
+    (census.folder / "jobs").write_bytes(b"JobID|JobName|Start|Elapsed\n" + b"".join(
+        b"%d|%s|1750000000|60\n" % (number, name) for number, name in enumerate(names)))
     load(census, census.folder / "jobs")
     assert census.rows("SELECT name FROM jobs") == [
         ("two lines",), ('"quoted',), ("größe",), ("[2J",), ("ö" * 127,)]
@@ -144,6 +144,8 @@ def test_bad_rows_are_named_and_the_others_load(census):
         "7|user1|1750000000|1750003600|99999999999|x": "is too large",
         "8|user1|1750003600|1750000000|4|x": "ends 3600 s before it starts",
         "9|user1|1750000000000|1750003600000|4|x": "is not a time from 1970 to 2099",
+        "12|user1|46381.3|46381.4|4|x": "46381 in epoch seconds is before 1980",
+        "13|||||": "has neither a time nor a state",
         "|user1|1750000000|1750003600|4|x": "is not a job id",
         "10|" + "u" * 300 + "|1750000000|1750003600|4|x": "the user is not text of at most 255",
         "11|us\0er|1750000000|1750003600|4|x": "NUL",

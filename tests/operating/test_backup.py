@@ -1,9 +1,11 @@
 import sqlite3
+import subprocess
 from contextlib import closing
 
 import pytest
 
 from support.census import Census
+from support.jobs import import_jobs, import_text, job
 from support.records import record, write
 
 
@@ -41,11 +43,16 @@ def test_a_restored_backup_catches_up_with_the_archive(site):
     site.run("backup", site.folder / "copy")
     write(site.spool, record())
     site.ingest()
+    import_jobs(site, job(1))
+    import_jobs(site, job(2))
     for suffix in "-wal", "-shm":
         (site.folder / f"census.db{suffix}").unlink(missing_ok=True)
     (site.folder / "copy").rename(site.db)
     site.ingest()
-    assert site.value("SELECT count(*) FROM runs") == 3
+    archived = subprocess.run(["zstd", "-dc", *site.folder.glob("census.db.archive/jobs-*.zst")],
+                              check=True, capture_output=True, text=True).stdout
+    import_text(site, archived)
+    assert site.row("SELECT count(*), (SELECT count(*) FROM jobs) FROM runs") == (3, 2)
 
 
 def test_it_overwrites_nothing_else(site):

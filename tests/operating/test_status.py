@@ -1,5 +1,4 @@
 import json
-import os
 import re
 import time
 
@@ -7,6 +6,7 @@ import pytest
 
 from support.jobs import import_jobs, job
 from support.records import record, write
+from support.slurm import wait_until
 
 DAY = 86400
 
@@ -46,9 +46,9 @@ def test_a_healthy_site(site):
 
 
 def test_an_old_backlog_is_a_problem(site):
-    [path] = write(site.spool, record())
-    os.utime(path, (time.time() - DAY,) * 2)
-    assert "Problem: A record has waited for" in status(site, code=1)
+    write(site.spool, record())
+    wait_until(lambda: measures(site)["backlog_age_seconds"] >= 1, "the record to age")
+    assert "Problem: A record has waited for" in status(site, code=1, max_wait="1ms")
 
 
 @pytest.mark.parametrize("setting, problem", [({"max_record_age": "10min"}, "No record has come"),
