@@ -44,7 +44,7 @@ static void leave_in_tree(void *memory)
     (void)memory;
 }
 
-static enum refusal refusal_of(const json_error_t *fault, size_t length)
+static enum refusal refusal_of(const json_error_t *fault)
 {
     switch (json_error_code(fault)) {
     case json_error_stack_overflow:
@@ -53,8 +53,10 @@ static enum refusal refusal_of(const json_error_t *fault, size_t length)
         return REFUSED_ENCODING;
     case json_error_numeric_overflow:
         return REFUSED_OUT_OF_RANGE;
+    case json_error_premature_end_of_input:
+        return REFUSED_TRUNCATED;
     default:
-        return (size_t)fault->position >= length ? REFUSED_TRUNCATED : REFUSED_SYNTAX;
+        return REFUSED_SYNTAX;
     }
 }
 
@@ -69,7 +71,7 @@ static const json_t *parse_in_pool(struct fields *in, const char *text, size_t l
     json_error_t fault;
     const json_t *root = json_loadb(text, length, 0, &fault);
     if (!root) {
-        enum refusal refusal = refusal_of(&fault, length);
+        enum refusal refusal = refusal_of(&fault);
         const char *kind = refusal == REFUSED_TRUNCATED ? "cut short" : "not valid JSON";
         fields_fail(in, refusal, "%s at byte %d: %s", kind, fault.position, fault.text);
     }

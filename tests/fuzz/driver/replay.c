@@ -1,0 +1,27 @@
+/* Gives files to a fuzz target, so that the tests need no libFuzzer. */
+#include <string.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "tests/fuzz/target.h"
+
+enum { INPUT_LIMIT = 64 << 20 };
+
+int main(int argc, char **argv)
+{
+    for (int i = 1; i < argc; i++) {
+        struct text text = {0};
+        struct error err;
+        if (file_read(argv[i], INPUT_LIMIT, &text, &err) < 0) {
+            notice("%s", err.text);
+            text_free(&text);
+            return EXIT_FAILURE;
+        }
+        /* A copy of the exact size lets the sanitizer see a read past the end. */
+        uint8_t *data = memcpy(mem_alloc(text.length, 1), text.data, text.length);
+        LLVMFuzzerTestOneInput(data, text.length);
+        free(data);
+        text_free(&text);
+    }
+    return EXIT_SUCCESS;
+}
