@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "base/progress.h"
 
-enum { CORES_A_NODE = 64, MACHINE_NODES = 1024, MOST_DOUBLINGS = 7, FIRST_JOB_ID = 1000001 };
+enum { CORES_A_NODE = 64, MACHINE_NODES = 1024, MOST_DOUBLINGS = 6, FIRST_JOB_ID = 1000001 };
 enum { FAVOURITES = 2, USERS_A_PROJECT = 4, MOST_RUNS_A_JOB = 24, MOST_LANES = 8 };
 enum { MINUTE = 60, HOUR = 3600, LAUNCH_SECONDS = 4, FIXED_RUN_SECONDS = 600 };
 
@@ -139,8 +139,7 @@ static double choose_seconds(struct site *site, const struct user *user, int nod
     if (site->plan->nodes)
         return FIXED_RUN_SECONDS;
     double median = trial ? 20 : (nodes > 1 ? 150 : 35) * MINUTE * user->patience;
-    double limit = fmin(nodes > 16 ? 64.0 * HOUR / sqrt(nodes) : 24.0 * HOUR,
-                        (double)(site->plan->to - site->plan->from) / 4);
+    double limit = fmin(24.0 * HOUR / sqrt(nodes), (double)(site->plan->to - site->plan->from) / 4);
     double seconds = 1 + median * random_factor(&site->random, trial ? 1 : 1.3);
     return seconds < limit ? seconds : limit * (0.5 + random_share(&site->random) / 2);
 }
@@ -156,8 +155,8 @@ static void choose_behaviour(struct site *site, const struct user *user, struct 
     run->uses_extra = app->extra == FILES || random_chance(&site->random, 0.2 + 0.8 * site->age);
     run->size_shift = user->size_shift + random_below(&site->random, 3) - 1;
     double odds =
-        app->mpi_fraction / (1 - app->mpi_fraction) * pow((double)run_ranks(run) / 32, 0.2);
-    odds *= exp(user->mpi_bias) * (upgraded ? 0.85 : 1) * random_factor(&site->random, 0.45);
+        app->mpi_fraction / (1 - app->mpi_fraction) * pow((double)run_ranks(run) / 32, 0.15);
+    odds *= exp(user->mpi_bias) * (upgraded ? 0.85 : 1) * random_factor(&site->random, 0.65);
     run->mpi_fraction = fmin(odds / (1 + odds), 0.9);
     double room = fmin(0.97 / run->mpi_fraction - 1, 0.9);
     run->imbalance = fmin(user->imbalance * random_factor(&site->random, 0.3), room);

@@ -64,8 +64,8 @@ struct finding {
 enum rule_kind {
     RULE_LATE_RANKS, /* only the first of these that holds is a finding */
     RULE_BLAMES_MPI, /* silent where late ranks may explain the time */
-    RULE_MPI_TIME, /* about time in MPI, whatever its cause */
-    RULE_SETUP     /* about how the run was started; the only kind for a run of one rank */
+    RULE_MPI_TIME,   /* about time in MPI, whatever its cause */
+    RULE_SETUP       /* about how the run was started; the only kind for a run of one rank */
 };
 
 struct rule {

@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "reports/plot/canvas.h"
 
-enum { BAR = 15, THIN_BAR = 12, X_TICK_SPACING = 60, WIDEST_COLUMN = 64, SEGMENT_PADDING = 6 };
+enum { BAR = 15, THIN_BAR = 14, X_TICK_SPACING = 60, WIDEST_COLUMN = 64, SEGMENT_PADDING = 6 };
 
 #define MOST_LABEL_SHARE 0.37
 #define COLUMN_FILL 0.8
@@ -76,11 +76,22 @@ static struct range place(struct bars *bars, const struct plot_mark *mark)
     return (struct range){fmin(start, end), fmax(start, end)};
 }
 
+static bool has_error_bars(const struct plot *plot)
+{
+    for (size_t i = 0; i < plot->mark_count; i++) {
+        if (mark_has_error_bar(&plot->marks[i]))
+            return true;
+    }
+    return false;
+}
+
 static void fill(struct bars *bars, const struct plot_mark *mark, struct box box)
 {
     const struct plot *plot = bars->canvas->plot;
     char *hover = describe_mark(plot, mark, mark->label, bars->axis, mark->value);
-    canvas_box(bars->canvas, box, series_colour(plot, mark->series), hover);
+    bool under_error_bar = plot->series_count == 1 && has_error_bars(plot);
+    canvas_box(bars->canvas, box, under_error_bar ? LIGHT_BLUE : series_colour(plot, mark->series),
+               hover);
     free(hover);
 }
 
@@ -89,8 +100,7 @@ static void label_segment(struct bars *bars, const struct plot_mark *mark, struc
     struct formatted label = abbreviate_value(mark->value, bars->axis->unit);
     if (canvas_text_width(label.text) + SEGMENT_PADDING > box.width)
         return;
-    bool on_dark =
-        series_colour(bars->canvas->plot, mark->series) == series_colour(&(struct plot){0}, 0);
+    bool on_dark = strcmp(series_colour(bars->canvas->plot, mark->series), DARK_BLUE) == 0;
     text_add(&bars->canvas->svg, "<g pointer-events=\"none\" font-size=\"11\">");
     canvas_text(bars->canvas, box.x + box.width / 2, box.y + box.height / 2 + TEXT_MIDDLE,
                 label.text,
@@ -115,13 +125,13 @@ static void draw_bar(struct bars *bars, const struct plot_mark *mark)
     }
     if (bars->stacked)
         return;
-    if (!isnan(mark->low) && !isnan(mark->high)) {
+    if (mark_has_error_bar(mark)) {
         end = scale_position(&bars->scale, mark->high);
         canvas_error_bar(canvas, scale_position(&bars->scale, mark->low), middle, end, middle);
     }
     canvas_text(canvas, end + TEXT_MIDDLE, middle + TEXT_MIDDLE,
                 !isfinite(mark->value) ? "unknown"
-                                   : abbreviate_value(mark->value, bars->axis->unit).text,
+                                       : abbreviate_value(mark->value, bars->axis->unit).text,
                 (struct lettering){.halo = true});
 }
 
@@ -174,11 +184,11 @@ void draw_bars(struct canvas *canvas)
     bars.first = top + bars.pitch - height - GAP / 2.0;
     double bottom = top + bars.pitch * (double)bars.groups.count;
     canvas_x_axis(canvas, &bars.scale, top, bottom);
+    for (size_t i = 0; i < plot->mark_count; i++)
+        draw_bar(&bars, &plot->marks[i]);
     canvas_references(canvas, &bars.scale, NULL,
                       (struct box){left, top, right - left, bottom - top});
     label_rows(&bars, height, labels_above);
-    for (size_t i = 0; i < plot->mark_count; i++)
-        draw_bar(&bars, &plot->marks[i]);
     map_free(&bars.groups);
 }
 
@@ -186,7 +196,7 @@ static void label_columns(const struct bars *bars)
 {
     struct canvas *canvas = bars->canvas;
     double room = fmin(widest_label(bars), canvas->width / 4) + 1;
-    size_t stride = (size_t)ceil((room + GAP) / bars->pitch);
+    size_t stride = (size_t)ceil((room + 2 * GAP) / bars->pitch);
     double free_from = 0;
     for (size_t i = 0; i < bars->groups.count; i += stride) {
         const char *label = map_key_at(&bars->groups, i);
@@ -220,7 +230,7 @@ void draw_columns(struct canvas *canvas)
         fill(&bars, mark,
              (struct box){middle - bars.thickness / 2, span.low, bars.thickness,
                           span.high - span.low});
-        if (!isnan(mark->low) && !isnan(mark->high))
+        if (mark_has_error_bar(mark))
             canvas_error_bar(canvas, middle, scale_position(&bars.scale, mark->low), middle,
                              scale_position(&bars.scale, mark->high));
     }

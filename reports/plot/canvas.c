@@ -126,8 +126,8 @@ void canvas_error_bar(struct canvas *canvas, double x1, double y1, double x2, do
 
 const char *series_colour(const struct plot *plot, size_t series)
 {
-    static const char *const colours[] = {"#0072b2", "#e69f00", "#009e73", "#cc79a7",
-                                          "#56b4e9", "#d55e00", "#f0e442"};
+    static const char *const colours[] = {DARK_BLUE,  "#e69f00", "#009e73", "#cc79a7",
+                                          LIGHT_BLUE, "#d55e00", "#f0e442"};
     if (series < plot->series_count && string_starts_with(plot->series[series], "Other"))
         return "#c3cad1";
     return colours[series % COUNT_OF(colours)];
@@ -149,7 +149,7 @@ char *describe_mark(const struct plot *plot, const struct plot_mark *mark, const
         text_printf(&text, "%s\n", plot->series[mark->series]);
     text_printf(&text, "%s\n%s: %s", where, axis->label ? axis->label : "Value",
                 describe_value(value, axis->unit).text);
-    if (!isnan(mark->low) && !isnan(mark->high))
+    if (mark_has_error_bar(mark))
         text_printf(&text, " (%s to %s)", describe_value(mark->low, axis->unit).text,
                     describe_value(mark->high, axis->unit).text);
     if (mark->note)

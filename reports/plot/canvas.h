@@ -1,6 +1,8 @@
 /* What the kinds of plot draw with: SVG shapes, text and axes. A drawing grows downward. */
 #pragma once
 
+#include <math.h>
+
 #include "reports/plot/scale.h"
 
 #define INK "#1b2733"
@@ -8,6 +10,8 @@
 #define GRID_INK "#e3e8ed"
 #define AXIS_INK "#8794a1"
 #define PAPER "#fff"
+#define DARK_BLUE "#0072b2"
+#define LIGHT_BLUE "#56b4e9"
 
 /* In pixels. TEXT_MIDDLE leads from the middle of a line of text to its baseline. */
 enum { FONT_SIZE = 12, LINE_HEIGHT = 17, TEXT_MIDDLE = 4, GAP = 7 };
@@ -46,6 +50,11 @@ void canvas_box(struct canvas *canvas, struct box box, const char *fill, const c
 void canvas_end_shape(struct canvas *canvas, const char *element, const char *hover);
 /* A line with a cap at each end, level or upright. */
 void canvas_error_bar(struct canvas *canvas, double x1, double y1, double x2, double y2);
+
+static inline bool mark_has_error_bar(const struct plot_mark *mark)
+{
+    return isfinite(mark->low) && isfinite(mark->high);
+}
 
 const char *series_colour(const struct plot *plot, size_t series);
 /* An attribute that sets overlapping curves apart without colour, or "". */

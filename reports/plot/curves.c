@@ -64,7 +64,7 @@ static void draw_dot(const struct curve *curve, const struct plot_mark *mark, bo
     struct canvas *canvas = curve->canvas;
     const struct plot *plot = canvas->plot;
     double x = scale_position(curve->x, mark->x);
-    if (!isnan(mark->low) && !isnan(mark->high))
+    if (mark_has_error_bar(mark))
         canvas_error_bar(canvas, x, scale_position(curve->y, mark->low), x,
                          scale_position(curve->y, mark->high));
     char *where = mark->label ? mem_strdup(mark->label)

@@ -9,7 +9,7 @@ enum { OCTAVES = 66, MAP_HEIGHT = 260, TALLEST_CELL = 30, KEY_WIDTH = 260, KEY_H
 enum { KEY_STEPS = 52, KEY_TICKS = 6, LABEL_SPACING = 52 };
 
 /* A log shade spans this factor at most; lesser values all get the palest colour. */
-#define SHADE_SPAN 1e4
+#define SHADE_SPAN 1e3
 
 struct heat {
     struct canvas *canvas;
@@ -74,7 +74,7 @@ static void gather(struct heat *heat)
         for (int row = 0; row < OCTAVES; row++)
             range_include(&values, &plot->shade, heat->values[column][row]);
     }
-    values.low = fmax(values.low, values.high / SHADE_SPAN);
+    values.low = fmax(values.low, pow(10, ceil(log10(values.high / SHADE_SPAN))));
     heat->shade = scale_fit(&plot->shade, values, KEY_TICKS);
     heat->shade.to = 1;
 }
@@ -104,10 +104,10 @@ static void draw_cell(const struct heat *heat, int column, int row)
     text_free(&hover);
 }
 
-static bool is_labelled(int octave, double pitch, double spacing)
+static bool is_labelled(const struct plot_axis *axis, int octave, double least_stride)
 {
-    int stride = (int)ceil(spacing / pitch);
-    return octave ? (octave - 1) % stride == 0 : stride == 1;
+    int stride = scale_log_stride(axis->unit, least_stride);
+    return octave ? (octave - 1) % stride == 0 : least_stride <= 1;
 }
 
 static void label_sides(const struct heat *heat)
@@ -115,14 +115,14 @@ static void label_sides(const struct heat *heat)
     struct canvas *canvas = heat->canvas;
     for (int row = (int)heat->rows.low; row <= heat->rows.high; row++) {
         struct box cell = cell_at(heat, (int)heat->columns.low, row);
-        if (is_labelled(row, cell.height, LINE_HEIGHT - 2))
+        if (is_labelled(&canvas->plot->y, row, (LINE_HEIGHT - 2) / cell.height))
             canvas_text(canvas, cell.x - GAP, cell.y + cell.height / 2 + TEXT_MIDDLE,
                         describe_value(octave_top(row), canvas->plot->y.unit).text,
                         (struct lettering){.anchor = "end"});
     }
     for (int column = (int)heat->columns.low; column <= heat->columns.high; column++) {
         struct box cell = cell_at(heat, column, (int)heat->rows.low);
-        if (!is_labelled(column, cell.width, LABEL_SPACING))
+        if (!is_labelled(&canvas->plot->x, column, LABEL_SPACING / cell.width))
             continue;
         struct formatted label = describe_value(octave_top(column), canvas->plot->x.unit);
         double x = cell.x + cell.width / 2, y = cell.y + cell.height;

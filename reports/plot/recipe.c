@@ -141,6 +141,8 @@ static struct bar_values *values_of(struct builder *builder, struct map *labels,
     const struct recipe *recipe = builder->recipe;
     struct text label = {0};
     for (size_t i = 0; i < MOST_KEYS && recipe->keys[i]; i++) {
+        if (i && table_cell(builder->table, row, recipe->keys[i])->type == CELL_NULL)
+            continue;
         text_add(&label, i ? " \xc2\xb7 " : "");
         add_cell(&label, builder->table, row, recipe->keys[i]);
     }

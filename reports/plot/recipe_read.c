@@ -29,6 +29,8 @@ static void read_axis(struct plot_axis *axis, const json_t *section, const char 
         axis->most = 1;
     if (outline_says(section, "dates", name))
         axis->unit = UNIT_TIME;
+    if (outline_says(section, "bytes", name))
+        axis->unit = UNIT_BYTES;
 }
 
 void recipe_read(struct recipe *recipe, const json_t *section)

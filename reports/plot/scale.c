@@ -13,6 +13,8 @@ enum { MINUTE = 60, HOUR = 3600, DAY = 86400, MONTH = 30 * DAY, TM_BASE_YEAR = 1
 #define LARGEST 1e100
 #define LATEST_DATE 1e11
 #define ROUNDING 1e-9
+#define ABBREVIATED_FROM 1e4
+#define DATE_LABEL_WIDENING 1.5
 
 bool axis_shows(const struct plot_axis *axis, double value)
 {
@@ -44,16 +46,23 @@ struct formatted describe_value(double value, enum column_unit unit)
     }
 }
 
+static bool is_plain(enum column_unit unit)
+{
+    return unit == UNIT_PLAIN || unit == UNIT_NUMBER || unit == UNIT_COUNT;
+}
+
 struct formatted abbreviate_value(double value, enum column_unit unit)
 {
     static const struct {
         double from, size;
         const char *suffix;
-    } multiples[] = {
-        {999.5e9, 1e12, "T"}, {999.5e6, 1e9, "G"}, {999.5e3, 1e6, "M"}, {1e4, 1e3, "k"}};
-    if (unit == UNIT_SECONDS && value >= 1e4 * HOUR)
+    } multiples[] = {{999.5e9, 1e12, "T"},
+                     {999.5e6, 1e9, "G"},
+                     {999.5e3, 1e6, "M"},
+                     {ABBREVIATED_FROM, 1e3, "k"}};
+    if (unit == UNIT_SECONDS && value >= ABBREVIATED_FROM * HOUR)
         value /= HOUR;
-    else if (unit != UNIT_PLAIN && unit != UNIT_NUMBER && unit != UNIT_COUNT)
+    else if (!is_plain(unit))
         return describe_value(value, unit);
     struct formatted result = format_number(value);
     for (size_t i = 0; i < COUNT_OF(multiples); i++) {
@@ -66,21 +75,24 @@ struct formatted abbreviate_value(double value, enum column_unit unit)
     return result;
 }
 
-static struct formatted tick_label(double value, enum column_unit unit)
+static struct formatted tick_label(const struct scale *scale, double value)
 {
+    enum column_unit unit = scale->axis->unit;
+    bool among_thousands = is_plain(unit) && scale->high >= ABBREVIATED_FROM;
     struct formatted label = abbreviate_value(value, unit);
     if (unit == UNIT_FRACTION)
         snprintf(label.text, sizeof label.text, "%g%%", 100 * value);
     else if (unit == UNIT_SECONDS && (value == MINUTE || value == HOUR))
         snprintf(label.text, sizeof label.text, "1 %s", value == HOUR ? "h" : "min");
+    else if (among_thousands && value >= 1e3 && value < ABBREVIATED_FROM)
+        snprintf(label.text, sizeof label.text, "%gk", value / 1e3);
     return label;
 }
 
 static void add_tick(struct scale *scale, double value)
 {
     if (scale->tick_count < TICK_LIMIT)
-        scale->ticks[scale->tick_count++] =
-            (struct tick){value, tick_label(value, scale->axis->unit)};
+        scale->ticks[scale->tick_count++] = (struct tick){value, tick_label(scale, value)};
 }
 
 /* The least of 1, 2, 5, 10, 20 and so on that is not under `least`. */
@@ -113,10 +125,10 @@ static void fit_linear(struct scale *scale, double most_ticks)
     double step = linear_step(scale->axis->unit, (scale->high - scale->low) / (most_ticks - 1));
     int first = (int)floor(scale->low / step + ROUNDING);
     int last = (int)fmax(ceil(scale->high / step - ROUNDING), first + 1);
-    for (int i = first; i <= last; i++)
-        add_tick(scale, i * step);
     scale->low = first * step;
     scale->high = last * step;
+    for (int i = first; i <= last; i++)
+        add_tick(scale, i * step);
 }
 
 /* The round values of a log axis, numbered without gaps. */
@@ -131,7 +143,7 @@ static double landmark(enum column_unit unit, int index)
     return pow(10, index);
 }
 
-static int landmark_stride(enum column_unit unit, double least)
+int scale_log_stride(enum column_unit unit, double least)
 {
     /* Strides of 2, 5 and 10 powers of two all meet 1 KiB and 1 MiB. */
     return (int)(unit == UNIT_BYTES ? round_step(fmax(least, 1)) : ceil(fmax(least, 1)));
@@ -148,13 +160,13 @@ static void fit_log(struct scale *scale, double most_ticks)
     int last = first + 1;
     while (landmark(unit, last) < scale->high * (1 - ROUNDING))
         last++;
-    int stride = landmark_stride(unit, (last - first) / (most_ticks - 1));
+    scale->low = landmark(unit, first);
+    scale->high = landmark(unit, last);
+    int stride = scale_log_stride(unit, (last - first) / (most_ticks - 1));
     for (int i = first; i <= last; i++) {
         if (i % stride == 0)
             add_tick(scale, landmark(unit, i));
     }
-    scale->low = landmark(unit, first);
-    scale->high = landmark(unit, last);
 }
 
 static void add_date_tick(struct scale *scale, int64_t epoch, bool with_day)
@@ -184,7 +196,7 @@ static void fit_dates(struct scale *scale, double most_ticks)
     double margin = fmax((scale->high - scale->low) / 40, DAY / 2.0);
     scale->low -= margin;
     scale->high += margin;
-    double least = (scale->high - scale->low) / most_ticks;
+    double least = (scale->high - scale->low) / most_ticks * DATE_LABEL_WIDENING;
     int days = least < MONTH / 4.0 ? (int)ceil(least / DAY) : 0;
     int months = days ? 0 : month_stride(least / MONTH);
     struct tm start = {0};

@@ -34,6 +34,9 @@ void range_include(struct range *range, const struct plot_axis *axis, double val
  * 0, unless it shows dates. */
 struct scale scale_fit(const struct plot_axis *axis, struct range range, double most_ticks);
 
+/* How many powers apart the labels of a log axis stand: `least` or a little more. */
+int scale_log_stride(enum column_unit unit, double least);
+
 /* A value beyond the range falls on its end. */
 double scale_position(const struct scale *scale, double value);
 

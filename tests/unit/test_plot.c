@@ -33,8 +33,7 @@ START_TEST(ticks_are_round_in_their_unit)
     expect_ticks((struct plot_axis){.unit = UNIT_BYTES, .log = true}, 8, 2e6,
                  "32 B|1 KiB|32 KiB|1 MiB");
     expect_ticks((struct plot_axis){.unit = UNIT_TIME}, (double)clock_midnight(2026, 1, 1),
-                 (double)clock_midnight(2026, 12, 1),
-                 "Jan 2026|Mar 2026|May 2026|Jul 2026|Sep 2026|Nov 2026");
+                 (double)clock_midnight(2026, 12, 1), "Jan 2026|Apr 2026|Jul 2026|Oct 2026");
 }
 END_TEST
 
