@@ -33,8 +33,10 @@ $(BUILD)/gen/renames.txt: collector/table/linked.awk $(TABLE)
 
 # Objects. They run inside other people's programs, so CFLAGS may not bring in a sanitizer's
 # library or leave link-time optimisation for later.
+# Adding pairs of counters as vectors only slows the hot path down.
 
-COLLECTOR_FLAGS := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt -fno-lto -fno-sanitize=all
+COLLECTOR_FLAGS := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt -fno-lto -fno-sanitize=all \
+	-fno-tree-vectorize
 COLLECTOR_LIBS := -pthread -ldl
 compile_collector = $(CC) $(PROJECT_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(COLLECTOR_FLAGS) -MMD -MP -c $< -o $@
 link_collector = $(CC) $(CFLAGS) $(LDFLAGS) -fno-sanitize=all -shared -Wl,--as-needed,-z,defs,-z,now $^ $(COLLECTOR_LIBS) -o $@
@@ -100,3 +102,17 @@ $(foreach mpi,$(MPIS),$(eval $(call back_end,$(mpi))))
 LINKED_DEF := $(BUILD)/gen/$(firstword $(MPIS))/linked.def
 $(BUILD)/lint/collector/front/linked.tidy: $(LINKED_DEF)
 $(BUILD)/lint/collector/front/linked.tidy: TIDY_FLAGS += -I$(dir $(LINKED_DEF))
+
+# The benchmark of the cost per call, on the first MPI.
+
+OVERHEAD := $(BUILD)/bench/overhead
+build_overhead = $(CC) $(PROJECT_FLAGS) $(WARNINGS) -O2 $(MPI_CFLAGS_$(firstword $(MPIS))) $< $(MPI_LIBS_$(firstword $(MPIS))) -o $@
+
+bench-programs: $(OVERHEAD)/calls $(OVERHEAD)/floor.so
+$(OVERHEAD)/calls: bench/overhead/calls.c
+	$(call say,CC)
+	$(Q)$(build_overhead)
+
+$(OVERHEAD)/floor.so: bench/overhead/floor.c collector/core/ticks.h
+	$(call say,CC)
+	$(Q)$(build_overhead) -fPIC -shared

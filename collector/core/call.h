@@ -30,13 +30,13 @@ struct call {
 
 /* Raises the thread's guard. NULL if the call is not to be counted: MPI, a callback or another
  * tool makes it within a call of the program, or nothing is measured. */
-#define THREAD_IF_OUTERMOST() thread_if_outermost(__builtin_frame_address(0))
+#define THREAD_IF_OUTERMOST() thread_if_outermost(THIS_FRAME())
 
 HOT struct thread *thread_if_outermost(word *frame)
 {
     struct thread *self = this_thread;
     if (unlikely(!self || self->frame)) {
-        self = self ? thread_heal(self, frame) : thread_attach();
+        self = thread_enter(frame);
         if (!self)
             return NULL;
     }
@@ -61,10 +61,8 @@ HOT void call_end(struct call *call)
 HOT struct call call_count(struct thread *self, ticket way, enum function_mode mode)
 {
     struct call call = {.self = self, .called = route_of(way)->function, .mode = mode};
-    uint64_t gate = atomic_load_explicit(&meter.gate, memory_order_relaxed);
-    call.function = unlikely(gate & GATE_MUTED) ? ID_MUTED : call.called;
+    call.function = call.called | atomic_load_explicit(&self->mute, memory_order_relaxed);
     self->tally.rows[call.function].calls++;
-    self->tally.flight.gate = gate;
     return call;
 }
 
@@ -81,25 +79,28 @@ HOT struct call call_start(struct thread *self, ticket way, enum function_mode m
     return call;
 }
 
-/* Returns the tick at which the call ended. */
+/* Returns the tick at which the call ended. Its time is out of flight before it is in its row, so
+ * a snapshot may miss it for an instant, but never has it twice. */
 HOT uint64_t call_stop(struct call *call)
 {
-    struct tally *tally = &call->self->tally;
+    struct thread *self = call->self;
     uint64_t end = ticks_now();
-    /* In this order, a snapshot may miss the call's time for an instant, but never has it twice. */
-    tally->flight.started = 0;
-    atomic_signal_fence(memory_order_release);
-    uint64_t gate = atomic_load_explicit(&meter.gate, memory_order_relaxed);
-    if (likely(end < tally->step_end && gate == tally->flight.gate && call->function != ID_MUTED)) {
+    if (likely(end < atomic_load_explicit(&self->quick_until, memory_order_relaxed))) {
+        self->tally.flight.started = 0;
         call->ticks = end - call->start;
-        tally->busy += call->ticks;
+        self->tally.busy += call->ticks;
     } else {
-        call->ticks = thread_land(call->self, call->start, end);
+        call->ticks = thread_land(self, end);
     }
-    tally->rows[call->function].ticks += call->ticks;
+    atomic_signal_fence(memory_order_release);
+    self->tally.rows[call->function].ticks += call->ticks;
     call->has_stopped = true;
     return end;
 }
+
+/* The same out of line, for the wrappers whose size matters more than a nanosecond or two. */
+struct call call_start_compactly(struct thread *self, ticket way, enum function_mode mode);
+void call_stop_compactly(struct call *call);
 
 /* Sizes are below 2^63 in any call that can succeed; this keeps the others in range. */
 HOT unsigned size_bin(uint64_t bytes)
@@ -107,13 +108,17 @@ HOT unsigned size_bin(uint64_t bytes)
     return bin_of(bytes & INT64_MAX);
 }
 
+HOT struct cell *cell_of(struct thread *self, uint32_t key)
+{
+    struct cell *cell = self->buckets[place_of(key, CELL_BUCKET_BITS)];
+    return likely(cell && cell->key == key) ? cell : cell_find(self, key);
+}
+
 /* Enters messages of one size bin in a histogram. */
 HOT struct cell *cell_add(struct thread *self, uint32_t key, uint64_t messages, uint64_t bytes,
                           uint64_t ticks)
 {
-    struct cell *cell = self->buckets[place_of(key, CELL_BUCKET_BITS)];
-    if (unlikely(!cell || cell->key != key))
-        cell = cell_find(self, key);
+    struct cell *cell = cell_of(self, key);
     cell->messages += messages;
     cell->bytes += bytes;
     cell->ticks += ticks;

@@ -26,7 +26,14 @@ bool ledger_open(void *start, size_t bytes)
     return mprotect((char *)start - lead, lead + bytes, PROT_READ | PROT_WRITE) == 0;
 }
 
-uint64_t ledger_paused(uint64_t gate, uint64_t paused_since, uint64_t now)
+uint64_t pauses_until(const struct pauses *pauses, uint64_t now)
 {
-    return (gate >> GATE_BITS) + (gate & GATE_PAUSED ? excess(now, paused_since) : 0);
+    return pauses->ticks + (pauses->since ? excess(now, pauses->since) : 0);
+}
+
+uint64_t flight_ticks(const struct flight *flight, const struct pauses *pauses, uint64_t now)
+{
+    uint64_t end = pauses->since ? lesser(now, pauses->since) : now;
+    uint64_t paused = flight->paused_start == flight->started ? flight->paused : 0;
+    return excess(excess(end, flight->started), paused);
 }

@@ -22,12 +22,15 @@ enum {
     DESCRIPTION_BYTES = 1 << 16,
     TYPE_CACHE_BITS = 6,
     COMM_CACHE_BITS = 5,
+    SHAPE_CACHE_BITS = 7,
     CELL_BUCKET_BITS = 8,
     LARGEST_PAGE = 1 << 16,
 };
 
-/* Calls that are not to be counted go to a row and cells of their own, which no record shows. */
-enum { ID_MUTED = COUNTED_FUNCTIONS, ROW_COUNT };
+/* Calls that are not to be counted go to a row and cells of their own, which no record shows.
+ * Its id has all bits set, so that any id can be turned into it without a branch. */
+enum { ID_MUTED = 1023, ROW_COUNT };
+_Static_assert((int)COUNTED_FUNCTIONS <= (int)ID_MUTED, "ID_MUTED must be no function's id");
 
 struct row {
     uint64_t calls, ticks, sent, received;
@@ -40,7 +43,7 @@ struct cell {
     bool hides_waiting; /* it holds calls whose waiting cannot be known */
     struct cell *next;  /* in its bucket */
     uint64_t messages, ticks, bytes;
-    uint64_t sample_bound; /* a call with a smaller key is sampled */
+    uint64_t sample_bound; /* a call with a smaller name is sampled */
 };
 
 static inline uint32_t cell_key(unsigned function, unsigned size_bin, unsigned comm_bin)
@@ -63,15 +66,12 @@ static inline unsigned key_comm_bin(uint32_t key)
     return key & UINT8_MAX;
 }
 
-/* The gate is one word, so that a call reads it at once: two flags below the ticks paused so far.
- */
-enum { GATE_PAUSED = 1, GATE_STOPPED = 2, GATE_MUTED = GATE_PAUSED | GATE_STOPPED, GATE_BITS = 2 };
-
 /* The call that a thread is in. */
 struct flight {
     uint64_t started; /* 0 if there is none */
-    uint64_t gate;    /* as it was then */
-    uint64_t function;
+    uint32_t function;
+    uint64_t paused;       /* the ticks of the finished pauses within one call ... */
+    uint64_t paused_start; /* ... which is the one that started then */
 };
 
 /* What a thread has counted. A later thread carries on in the tally of one that has ended. */
@@ -92,20 +92,35 @@ struct polls {
     uint32_t granted; /* what `skip` was at the start of this window */
     uint32_t streak;
     uint32_t random;
-    uint64_t last_end, busy, gate; /* after the last timed poll */
-    uint64_t mean, period;         /* of a poll, and from one poll to the next, in fixed point */
-    uint64_t owed;                 /* estimated ticks that have not yet fitted in a window */
+    uint64_t last_end, busy, pauses; /* after the last timed poll */
+    uint64_t mean, period;           /* of a poll, and from one poll to the next, in fixed point */
+    uint64_t owed;                   /* estimated ticks that have not yet fitted in a window */
     uint64_t doubt_until;
 };
 
 struct comm;
 
+/* What the arguments of a call came to, for the next call with the same: see mpi/handles.h. */
+struct shape {
+    uint64_t tag;
+    int64_t count;
+    word type, handle;
+    uint64_t bytes;
+    struct cell *cell;
+    struct comm *comm;
+    uint8_t comm_bin;
+    bool is_all_local;
+};
+
 /* Only the tally means anything to another process. */
 struct thread {
-    word *frame; /* of the outermost wrapper, or NULL outside MPI */
-    word seal;   /* a word of that frame, to tell whether it is still there */
+    word *frame;                  /* of the outermost wrapper, or NULL outside MPI */
+    word seal;                    /* a word of that frame, to tell whether it is still there */
+    _Atomic uint32_t mute;        /* ID_MUTED while calls are not counted, else 0 */
+    _Atomic uint64_t quick_until; /* a call that ends before this tick needs no further thought */
     struct polls polls;
     struct tally tally;
+    _Alignas(sizeof(struct shape)) struct shape shapes[1 << SHAPE_CACHE_BITS];
     struct {
         _Atomic word handle;
         uint64_t size;
@@ -134,11 +149,17 @@ struct usage {
     } events[MOST_EVENTS];
 };
 
+/* The ticks of a rank's finished pauses, and when the present one began. */
+struct pauses {
+    uint64_t ticks;
+    uint64_t since; /* 0 unless it is paused */
+    struct timeline timeline;
+};
+
 struct ledger_head {
     uint64_t started;
     int64_t started_us;
-    uint64_t gate, paused_since;
-    struct timeline pauses; /* those that have ended */
+    struct pauses pauses;
     _Atomic uint32_t thread_count, cell_count, sampled_count;
     uint32_t omp_threads;
     uint32_t description_length;
@@ -162,5 +183,8 @@ struct ledger *ledger_map(int file, off_t offset);
  */
 bool ledger_open(void *start, size_t bytes);
 
-/* The ticks that a rank with this gate has paused by `now`. */
-uint64_t ledger_paused(uint64_t gate, uint64_t paused_since, uint64_t now);
+/* The ticks that a rank has paused by `now`. */
+uint64_t pauses_until(const struct pauses *pauses, uint64_t now);
+
+/* The ticks of a call until `now`, less the pauses within it. */
+uint64_t flight_ticks(const struct flight *flight, const struct pauses *pauses, uint64_t now);

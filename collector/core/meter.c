@@ -18,7 +18,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_key_t thread_key;
 static struct thread *retired;
 static unsigned living_threads;
-static bool first_thread_has_ended;
+static bool first_thread_has_ended, is_stopped;
 static void (*report_last_thread)(bool);
 
 static bool is_first_thread(void)
@@ -64,20 +64,48 @@ void meter_disown(void)
     this_thread = NULL;
 }
 
+/* The lock is held. */
+static uint32_t mute_of(const struct ledger *ledger)
+{
+    return is_stopped || ledger->head.pauses.since ? ID_MUTED : 0;
+}
+
+/* The lock is held. Each thread's next call ends in thread_land(), as do all that are muted. */
+static void tell_threads(struct ledger *ledger)
+{
+    meter.pause_changes++;
+    for (unsigned i = 0; i < ledger->head.thread_count; i++) {
+        ledger->threads[i].quick_until = 0;
+        ledger->threads[i].mute = mute_of(ledger);
+    }
+}
+
+static void end_pause(struct ledger *ledger)
+{
+    struct pauses *pauses = &ledger->head.pauses;
+    uint64_t since = pauses->since, now = ticks_now(), length = excess(now, since);
+    pauses->since = 0;
+    pauses->ticks += length;
+    timeline_add(&pauses->timeline, excess(since, meter.origin), excess(now, meter.origin), length);
+    for (unsigned i = 0; i < ledger->head.thread_count; i++) {
+        struct flight *flight = &ledger->threads[i].tally.flight;
+        uint64_t started = flight->started;
+        flight->paused = length + (flight->paused_start == started ? flight->paused : 0);
+        flight->paused_start = started;
+    }
+}
+
 void meter_pause(bool paused)
 {
-    struct ledger_head *head = &meter.ledger->head;
+    struct ledger *ledger = meter.ledger;
     pthread_mutex_lock(&lock);
-    uint64_t gate = meter.gate, now = ticks_now();
-    if (paused && !(gate & GATE_MUTED)) {
-        head->was_paused = true;
-        head->paused_since = now;
-        meter.gate = head->gate = gate | GATE_PAUSED;
-    } else if (!paused && (gate & GATE_MUTED) == GATE_PAUSED) {
-        uint64_t length = excess(now, head->paused_since);
-        meter.gate = head->gate = gate - GATE_PAUSED + (length << GATE_BITS);
-        timeline_add(&head->pauses, excess(head->paused_since, meter.origin),
-                     excess(now, meter.origin), length);
+    if (paused != (ledger->head.pauses.since != 0)) {
+        ledger->head.was_paused = true;
+        if (paused)
+            ledger->head.pauses.since = ticks_now();
+        else
+            end_pause(ledger);
+        tell_threads(ledger);
     }
     pthread_mutex_unlock(&lock);
 }
@@ -85,7 +113,8 @@ void meter_pause(bool paused)
 void meter_stop(bool stopped)
 {
     pthread_mutex_lock(&lock);
-    meter.gate = (meter.gate & ~(uint64_t)GATE_STOPPED) | (stopped ? GATE_STOPPED : 0);
+    is_stopped = stopped;
+    tell_threads(meter.ledger);
     pthread_mutex_unlock(&lock);
 }
 
@@ -123,6 +152,7 @@ struct thread *thread_attach(void)
     struct thread *self = free_thread(ledger);
     if (self) {
         living_threads++;
+        self->mute = mute_of(ledger);
         self->tally.born = ticks_now();
         cpus_add_thread(&ledger->head.cpus);
     }
@@ -135,8 +165,11 @@ struct thread *thread_attach(void)
     return this_thread = self;
 }
 
-struct thread *thread_heal(struct thread *self, const word *frame)
+struct thread *thread_enter(const word *frame)
 {
+    struct thread *self = this_thread;
+    if (!self)
+        return thread_attach();
     uintptr_t outer = (uintptr_t)self->frame, inner = (uintptr_t)frame;
     if (inner < outer &&
         (outer - inner > NEARBY_STACK_BYTES || self->frame[SEAL_WORD] == self->seal))
@@ -157,24 +190,27 @@ void thread_add_busy(struct thread *self, uint64_t from, uint64_t to, uint64_t t
     tally->step_end = meter.origin + (excess(to, meter.origin) / width + 1) * width;
 }
 
-uint64_t thread_land(struct thread *self, uint64_t start, uint64_t end)
+uint64_t thread_land(struct thread *self, uint64_t end)
 {
     const struct ledger *ledger = meter.ledger;
-    uint64_t gate_before = self->tally.flight.gate;
-    if (!ledger || gate_before & GATE_MUTED)
-        return 0;
-    uint64_t paused = ledger_paused(meter.gate, ledger->head.paused_since, end);
-    uint64_t ticks = excess(excess(end, start), paused - (gate_before >> GATE_BITS));
-    thread_add_busy(self, start, end, ticks);
+    struct flight *flight = &self->tally.flight;
+    uint64_t started = flight->started, ticks = 0;
+    if (ledger && started && flight->function != ID_MUTED) {
+        pthread_mutex_lock(&lock);
+        ticks = flight_ticks(flight, &ledger->head.pauses, end);
+        flight->started = 0;
+        thread_add_busy(self, started, end, ticks);
+        self->quick_until = self->mute ? 0 : self->tally.step_end;
+        pthread_mutex_unlock(&lock);
+    }
+    flight->started = 0;
     return ticks;
 }
 
 void thread_unwind(struct thread *self)
 {
-    struct flight flight = self->tally.flight;
-    self->tally.flight.started = 0;
-    if (flight.started)
-        self->tally.rows[flight.function].ticks += thread_land(self, flight.started, ticks_now());
+    uint64_t ticks = thread_land(self, ticks_now());
+    self->tally.rows[self->tally.flight.function].ticks += ticks;
 }
 
 void *thread_scratch(struct thread *self, size_t bytes)
@@ -227,14 +263,18 @@ struct cell *cell_find(struct thread *self, uint32_t key)
     return *bucket = cell;
 }
 
-void cell_sample(struct cell *cell, struct sample sample)
+void cell_sample(struct cell *cell, uint64_t name, uint64_t ticks, int comm_size)
 {
+    const unsigned spare_bits = 64 - SAMPLE_KEY_BITS;
+    struct sample sample = {name >> spare_bits, ticks, (uint32_t)comm_size, 1};
     struct ledger *ledger = meter.ledger;
     if (ledger && !cell->samples) {
         struct samples *samples = take_element(ledger->samples, sizeof *samples,
                                                &ledger->head.sampled_count, MOST_SAMPLED_CELLS);
         cell->samples = samples ? (uint16_t)(samples - ledger->samples + 1) : 0;
     }
-    bool has_room = ledger && cell->samples;
-    cell->sample_bound = has_room ? samples_add(&ledger->samples[cell->samples - 1], sample) : 0;
+    uint64_t bound = 0;
+    if (ledger && cell->samples)
+        bound = samples_add(&ledger->samples[cell->samples - 1], sample);
+    cell->sample_bound = bound == UINT64_MAX ? bound : bound << spare_bits;
 }

@@ -1,4 +1,4 @@
-/* The measuring side of a rank: its ledger, its threads, and the gate that pauses them.
+/* The measuring side of a rank: its ledger, its threads, and their pauses.
  * These are the slow paths behind call.h. All keep errno. */
 #pragma once
 
@@ -6,7 +6,8 @@
 #include "collector/core/ticks.h"
 
 extern HIDDEN struct meter {
-    _Atomic uint64_t gate;
+    _Atomic uint64_t pause_changes;
+    _Atomic uint64_t shape_epoch;    /* rises by ROW_COUNT whenever a handle is freed */
     _Atomic bool is_concurrent;      /* several threads may be in MPI at once */
     _Atomic(struct ledger *) ledger; /* NULL while nothing is measured */
     uint64_t origin;                 /* the tick at which the node's timelines start */
@@ -33,15 +34,15 @@ void meter_lost_count(void);
 /* Gives the calling thread a tally. NULL if nothing is measured, or there is no room. */
 struct thread *thread_attach(void);
 
-/* For a wrapper that finds the thread's guard up. NULL if the call is nested in another. If the
- * other was left by longjmp, the guard is lowered and the thread returned. */
-struct thread *thread_heal(struct thread *self, const word *frame);
+/* For a wrapper that finds the thread without a tally, or with its guard up. NULL if the call is
+ * nested in another. If the other was left by longjmp, the thread is returned after all. */
+struct thread *thread_enter(const word *frame);
 
 /* Adds ticks, spent between two times, to the thread's time in MPI. */
 void thread_add_busy(struct thread *self, uint64_t from, uint64_t to, uint64_t ticks);
 
 /* Ends a call that has crossed a step of the timeline or a pause. Returns its unpaused ticks. */
-uint64_t thread_land(struct thread *self, uint64_t start, uint64_t end);
+uint64_t thread_land(struct thread *self, uint64_t end);
 
 /* Ends the call that an exception is leaving. */
 void thread_unwind(struct thread *self);
@@ -52,13 +53,19 @@ void *thread_scratch(struct thread *self, size_t bytes);
 /* Finds or makes a cell. Never NULL: without room, the counts go to one that no record shows. */
 struct cell *cell_find(struct thread *self, uint32_t key);
 
-void cell_sample(struct cell *cell, struct sample sample);
+/* `name` is a hash that is the same on all ranks of the call. */
+void cell_sample(struct cell *cell, uint64_t name, uint64_t ticks, int comm_size);
 
-/* The word of a frame that is kept as its seal: the return address, or else the link to the frame
- * before. */
-#if defined(__x86_64__) || defined(__aarch64__)
+/* The running function's frame, and the word of it that is kept as its seal: the return address,
+ * or else the link to the frame before. The first form needs no frame pointer. */
+#if defined(__x86_64__)
+#define THIS_FRAME() ((word *)__builtin_dwarf_cfa() - 1)
+enum { SEAL_WORD = 0 };
+#elif defined(__aarch64__)
+#define THIS_FRAME() ((word *)__builtin_frame_address(0))
 enum { SEAL_WORD = 1 };
 #else
+#define THIS_FRAME() ((word *)__builtin_frame_address(0))
 enum { SEAL_WORD = 0 };
 #endif
 

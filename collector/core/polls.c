@@ -78,7 +78,7 @@ static uint64_t unseen_until(const struct thread *self, uint64_t now, uint64_t b
 
 static void credit(struct thread *self, unsigned function, uint64_t now, uint64_t ticks)
 {
-    if (self->polls.gate != meter.gate)
+    if (self->polls.pauses != meter.pause_changes)
         return; /* a pause has cut through the window */
     self->tally.rows[function].ticks += ticks;
     if (now < self->tally.step_end)
@@ -148,7 +148,7 @@ void polls_after_timed(struct thread *self, unsigned function, uint64_t start, u
         move_mean(&polls->mean, ticks << FRACTION_BITS);
     polls->streak += polls->streak < STREAK_BEFORE_SAMPLING;
     polls->busy = self->tally.busy;
-    polls->gate = self->tally.flight.gate;
+    polls->pauses = atomic_load_explicit(&meter.pause_changes, memory_order_relaxed);
     open_window(self, end);
 }
 

@@ -74,3 +74,8 @@ void request_drop_slowly(struct request *request, word handle)
         unspill(request, handle);
     errno = saved_errno;
 }
+
+void call_made_request_compactly(struct call *call, word handle)
+{
+    call_made_request(call, handle);
+}

@@ -97,6 +97,8 @@ HOT void call_made_request(struct call *call, word handle)
     request_forget(handle);
 }
 
+void call_made_request_compactly(struct call *call, word handle);
+
 HOT void request_set_large(struct request *request, struct thread *self, uint64_t bytes)
 {
     request->is_large = bytes >= LARGE_TRANSFER_BYTES;

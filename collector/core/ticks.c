@@ -1,17 +1,6 @@
 #include "collector/core/ticks.h"
 
-#include "collector/common/system.h"
-
-#include <stdlib.h>
-#include <string.h>
-
-#if defined(__x86_64__)
-#include <cpuid.h>
-#endif
-
 enum { MOMENT_TRIES = 4 };
-
-bool ticks_are_cycles;
 
 int64_t clock_ns(clockid_t clock)
 {
@@ -19,30 +8,6 @@ int64_t clock_ns(clockid_t clock)
     clock_gettime(clock, &now);
     return now.tv_sec * SECOND_NS + now.tv_nsec;
 }
-
-#if defined(__x86_64__)
-
-/* The kernel withdraws the counter from its clock sources if it drifts or differs between cores. */
-void ticks_choose(void)
-{
-    enum { LIST_BYTES = 256, POWER_LEAF = 7, INVARIANT_COUNTER = 1 << 8 };
-    const unsigned extended = 0x80000000;
-    char *sources = small_file_read(
-        "/sys/devices/system/clocksource/clocksource0/available_clocksource", LIST_BYTES, NULL);
-    unsigned unused, features = 0;
-    if (!sources)
-        __get_cpuid(extended + POWER_LEAF, &unused, &unused, &unused, &features);
-    ticks_are_cycles = sources ? strstr(sources, "tsc") != NULL : features & INVARIANT_COUNTER;
-    free(sources);
-}
-
-#else
-
-void ticks_choose(void)
-{
-}
-
-#endif
 
 /* The clock is read between two ticks, and the closest pair wins, in case of an interruption. */
 struct moment moment_now(void)

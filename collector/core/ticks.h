@@ -1,4 +1,4 @@
-/* The collector's clock: the cycle counter where it can be trusted, and nanoseconds elsewhere.
+/* The collector's clock: the cycle counter on x86-64 and AArch64, and nanoseconds elsewhere.
  * Ticks become time only when a record is written, by the rate seen between two moments. */
 #pragma once
 
@@ -15,25 +15,20 @@
 #define MILLISECOND_NS INT64_C(1000000)
 #define SECOND_NS INT64_C(1000000000)
 
-extern HIDDEN bool ticks_are_cycles;
-
 int64_t clock_ns(clockid_t clock);
 
 HOT uint64_t ticks_now(void)
 {
 #if defined(__x86_64__)
-    if (likely(ticks_are_cycles))
-        return __builtin_ia32_rdtsc();
+    return __builtin_ia32_rdtsc();
 #elif defined(__aarch64__)
     uint64_t cycles;
     __asm__ volatile("mrs %0, cntvct_el0" : "=r"(cycles));
     return cycles;
-#endif
+#else
     return (uint64_t)clock_ns(CLOCK_MONOTONIC);
+#endif
 }
-
-/* Decides what a tick is. Call it before any other function here. */
-void ticks_choose(void);
 
 /* One instant on both clocks. */
 struct moment {

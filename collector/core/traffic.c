@@ -67,13 +67,13 @@ static void keep_plan(const struct call *call, const struct traffic *traffic)
     errno = saved_errno;
 }
 
-void traffic_count(struct call call, const struct traffic *traffic)
+void traffic_count(const struct call *call, const struct traffic *traffic)
 {
-    if (call.mode == MODE_PERSISTENT || call.mode == MODE_PARTITIONED) {
-        keep_plan(&call, traffic);
+    if (call->mode == MODE_PERSISTENT || call->mode == MODE_PARTITIONED) {
+        keep_plan(call, traffic);
     } else {
-        enter(call.self, call.function, traffic, call.ticks);
-        request_note_size(&call, traffic->sent + traffic->received);
+        enter(call->self, call->function, traffic, call->ticks);
+        request_note_size(call, traffic->sent + traffic->received);
     }
 }
 

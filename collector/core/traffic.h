@@ -35,7 +35,7 @@ struct plan {
 void traffic_add_block(struct traffic *traffic, uint64_t bytes);
 
 /* Counts the traffic for the call, or keeps it for the call's persistent request. */
-void traffic_count(struct call call, const struct traffic *traffic);
+void traffic_count(const struct call *call, const struct traffic *traffic);
 
 /* Counts the start of a persistent request. */
 void traffic_start(const struct call *call, word handle);

@@ -31,6 +31,23 @@ static uint64_t total_of(const struct call *call, struct side side)
     return bytes;
 }
 
+/* A collective whose blocks all have one size. Returns its cell if it was blocking, else NULL. */
+static struct cell *count_uniform(const struct call *call, const struct comm *comm, uint64_t block,
+                                  uint64_t sent, uint64_t received)
+{
+    if (call->mode == MODE_BLOCKING) {
+        call_row(call)->sent += sent;
+        call_row(call)->received += received;
+        return message_add(call->self, call->function, comm->bin, block, call->ticks);
+    }
+    struct blocks entry;
+    struct traffic traffic = {
+        .sent = sent, .received = received, .comm_bin = comm->bin, .blocks = &entry};
+    traffic_add_block(&traffic, block);
+    traffic_count(call, &traffic);
+    return NULL;
+}
+
 /* Each block that is sent, and is not empty, is an entry of the histogram. */
 static void count_blocks(const struct call *call, const struct comm *comm, struct side sent,
                          uint64_t received)
@@ -43,7 +60,7 @@ static void count_blocks(const struct call *call, const struct comm *comm, struc
         if (bytes > 0)
             traffic_add_block(&traffic, bytes);
     }
-    traffic_count(*call, &traffic);
+    traffic_count(call, &traffic);
 }
 
 /* The same for a rank that sends one block at most. */
@@ -53,24 +70,22 @@ static void count_block(const struct call *call, const struct comm *comm, uint64
     if (sent > 0)
         count_uniform(call, comm, sent, sent, received);
     else
-        traffic_count(*call, &(struct traffic){.received = received, .comm_bin = comm->bin});
+        traffic_count(call, &(struct traffic){.received = received, .comm_bin = comm->bin});
 }
 
-void count_uniform_later(struct call call, unsigned comm_bin, uint64_t block, uint64_t sent,
-                         uint64_t received)
+void sample_slowly(const struct comm *comm, struct cell *cell, uint64_t ticks)
 {
-    struct blocks entry;
-    struct traffic traffic = {
-        .sent = sent, .received = received, .comm_bin = comm_bin, .blocks = &entry};
-    traffic_add_block(&traffic, block);
-    traffic_count(call, &traffic);
+    if (comm->sequence)
+        cell_sample(cell, comm->sequence, ticks, comm->size);
+    else
+        cell->hides_waiting |= comm->is_inter;
 }
 
 static void count_symmetric(const struct call *call, struct comm *comm, uint64_t block,
                             uint64_t sent, uint64_t received)
 {
     struct cell *cell = count_uniform(call, comm, block, sent, received);
-    if (block > 0)
+    if (cell && block > 0)
         sample_waiting(call, comm, cell);
 }
 
@@ -90,7 +105,9 @@ static struct part part_in(const struct comm *comm, int root)
 void rule_barrier(const struct call *call, MPI_Comm handle)
 {
     struct comm *comm = comm_of(call, handle);
-    sample_waiting(call, comm, count_uniform(call, comm, 0, 0, 0));
+    struct cell *cell = count_uniform(call, comm, 0, 0, 0);
+    if (cell)
+        sample_waiting(call, comm, cell);
 }
 
 void rule_bcast(const struct call *call, int64_t count, MPI_Datatype type, int root,

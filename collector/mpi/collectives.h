@@ -13,45 +13,6 @@ struct counts {
 
 #define COUNTS(array) ((struct counts){(array), sizeof *(array) > sizeof(int)})
 
-/* For the forms that have a request. */
-void count_uniform_later(struct call call, unsigned comm_bin, uint64_t block, uint64_t sent,
-                         uint64_t received);
-
-/* A collective whose blocks all have one size. Returns its cell if it was blocking. */
-HOT struct cell *count_uniform(const struct call *call, const struct comm *comm, uint64_t block,
-                               uint64_t sent, uint64_t received)
-{
-    if (call->mode != MODE_BLOCKING) {
-        count_uniform_later(*call, comm->bin, block, sent, received);
-        return NULL;
-    }
-    call_row(call)->sent += sent;
-    call_row(call)->received += received;
-    return message_add(call->self, call->function, comm->bin, block, call->ticks);
-}
-
-/* For a collective in which every rank needs every other: keeps the durations of a few calls. */
-HOT void sample_waiting(const struct call *call, struct comm *comm, struct cell *cell)
-{
-    if (call->mode != MODE_BLOCKING)
-        return;
-    uint64_t mixed = comm->sequence += UINT64_C(0x9e3779b97f4a7c15);
-    uint64_t key = (mixed ^ mixed >> 32) * UINT64_C(0xd6e8feb86659fd93) >> (64 - SAMPLE_KEY_BITS);
-    if (unlikely(!comm->is_named))
-        cell->hides_waiting |= comm->is_inter;
-    else if (unlikely(key < cell->sample_bound))
-        cell_sample(cell, (struct sample){key, call->ticks, (uint32_t)comm->size, 1});
-}
-
-HOT void rule_allreduce(const struct call *call, int64_t count, MPI_Datatype type, MPI_Comm handle)
-{
-    struct comm *comm = comm_of(call, handle);
-    uint64_t bytes = bytes_of(call, count, type);
-    struct cell *cell = count_uniform(call, comm, bytes, bytes, bytes);
-    if (likely(bytes > 0))
-        sample_waiting(call, comm, cell);
-}
-
 void rule_barrier(const struct call *call, MPI_Comm handle);
 void rule_bcast(const struct call *call, int64_t count, MPI_Datatype type, int root,
                 MPI_Comm handle);
@@ -97,3 +58,28 @@ void rule_neighbor_alltoallv(const struct call *call, struct counts send_counts,
 void rule_neighbor_alltoallw(const struct call *call, struct counts send_counts,
                              const MPI_Datatype *send_types, struct counts counts,
                              const MPI_Datatype *types, MPI_Comm handle);
+
+void sample_slowly(const struct comm *comm, struct cell *cell, uint64_t ticks);
+
+/* For a blocking collective in which every rank needs every other: keeps the durations of a few
+ * calls. The factor is that of a Lehmer generator, whose upper bits are as good as a hash. */
+HOT void sample_waiting(const struct call *call, struct comm *comm, struct cell *cell)
+{
+    comm->sequence *= UINT64_C(0xf1357aea2e62a9c5);
+    if (unlikely(comm->sequence < cell->sample_bound))
+        sample_slowly(comm, cell, call->ticks);
+}
+
+HOT void rule_allreduce(const struct call *call, int64_t count, MPI_Datatype type, MPI_Comm handle)
+{
+    if (call->mode != MODE_BLOCKING) {
+        rule_scan(call, count, type, handle); /* the same bytes, and no samples */
+        return;
+    }
+    const struct shape *shape = shape_of(call, count, type, handle);
+    call_row(call)->sent += shape->bytes;
+    call_row(call)->received += shape->bytes;
+    shape_count(shape, call);
+    if (likely(shape->bytes > 0))
+        sample_waiting(call, shape->comm, shape->cell);
+}

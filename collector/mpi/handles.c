@@ -68,6 +68,7 @@ void type_forget(MPI_Datatype type)
     for (unsigned i = 0; ledger && i < ledger->head.thread_count; i++)
         uncache(&ledger->threads[i].types[place_of(WORD(type), TYPE_CACHE_BITS)].handle,
                 WORD(type));
+    meter.shape_epoch += ROW_COUNT;
 }
 
 /* The lock is held. */
@@ -79,6 +80,7 @@ static void comm_discard(word handle)
         return;
     for (unsigned i = 0; ledger && i < ledger->head.thread_count; i++)
         uncache(&ledger->threads[i].comms[place_of(handle, COMM_CACHE_BITS)].handle, handle);
+    meter.shape_epoch += ROW_COUNT;
     free(atomic_exchange(&comm->peers, NULL));
     comm->next_free = free_comms;
     free_comms = comm;
@@ -123,6 +125,7 @@ void handles_forget_all(void)
     for (unsigned i = 0; ledger && i < ledger->head.thread_count; i++)
         for (size_t place = 0; place < 1 << TYPE_CACHE_BITS; place++)
             ledger->threads[i].types[place].handle = no_handle;
+    meter.shape_epoch += ROW_COUNT;
 }
 
 /* Communicators that one call makes have the same lineage, but no member in common. */
@@ -130,11 +133,11 @@ static uint64_t name_of(MPI_Comm handle, const struct comm *comm)
 {
     static _Atomic uint64_t lone_comms;
     if (comm->size == 1)
-        return hash_number((uint64_t)world.rank, ++lone_comms);
+        return hash_number((uint64_t)world.rank, ++lone_comms) | 1;
     if (!comm->lineage || comm->is_inter)
         return 0;
     int first = comm->size == world.size ? 0 : world_rank_in(handle, 0);
-    return first < 0 ? 0 : hash_number(comm->lineage, (uint64_t)first);
+    return first < 0 ? 0 : hash_number(comm->lineage, (uint64_t)first) | 1;
 }
 
 static void describe_grid(MPI_Comm handle, struct neighbours *neighbours)
@@ -182,7 +185,7 @@ static void describe(MPI_Comm handle, struct comm *comm)
     comm->is_all_local =
         !is_inter && (comm->size == 1 || (comm->is_of_world && world.is_on_one_node));
     comm->sequence = name_of(handle, comm);
-    comm->is_named = comm->sequence != 0;
+
     comm->is_described = true;
 }
 
@@ -218,6 +221,30 @@ struct comm *comm_slowly(struct thread *self, MPI_Comm handle, uint64_t started)
     self->comms[place].comm = comm;
     atomic_store_explicit(&self->comms[place].handle, WORD(handle), memory_order_relaxed);
     return comm;
+}
+
+const struct shape *shape_slowly(struct thread *self, unsigned function, int64_t count,
+                                 MPI_Datatype type, MPI_Comm handle, uint64_t started)
+{
+    const struct call call = {.self = self, .start = started};
+    uint64_t tag = atomic_load_explicit(&meter.shape_epoch, memory_order_acquire) + function;
+    uint64_t bytes = bytes_of(&call, count, type);
+    struct comm *comm = comm_of(&call, handle);
+    struct shape *shape = shape_place(self, function, count, type, handle);
+    *shape = (struct shape){.tag = tag,
+                            .count = count,
+                            .type = WORD(type),
+                            .handle = WORD(handle),
+                            .bytes = bytes,
+                            .cell = cell_of(self, cell_key(function, size_bin(bytes), comm->bin)),
+                            .comm = comm,
+                            .comm_bin = (uint8_t)comm->bin,
+                            .is_all_local = comm->is_all_local};
+    /* If a handle was freed during the call, its next owner must not find this. */
+    if (unlikely(atomic_load_explicit(&recent_frees[(free_count - 1) % RECENT_FREES].when,
+                                      memory_order_relaxed) > started))
+        shape->handle = no_handle;
+    return shape;
 }
 
 /* The lock is held. */

@@ -20,13 +20,15 @@ struct neighbours {
 };
 
 struct comm {
-    uint64_t sequence; /* its name, advanced by each collective that can be sampled */
+    /* An odd name that is the same on all its ranks and on no others, advanced by each collective
+     * that can be sampled. It stays 0 if there is no such name. */
+    uint64_t sequence;
     int size, rank;
     int peer_count; /* the size of the remote group of an intercommunicator, else `size` */
     unsigned bin;
     struct neighbours neighbours;
     bool is_inter;
-    bool is_named;     /* `sequence` is the same on all its ranks, and on no others */
+
     bool is_all_local; /* all its ranks are on this node */
     bool is_described; /* the members above are filled in */
     bool is_of_world;  /* it descends from the world, so it has no ranks of another run */
@@ -58,6 +60,37 @@ HOT struct comm *comm_of(const struct call *call, MPI_Comm handle)
     if (likely(atomic_load_explicit(&cached->handle, memory_order_relaxed) == WORD(handle)))
         return cached->comm;
     return comm_slowly(call->self, handle, call->start);
+}
+
+const struct shape *shape_slowly(struct thread *self, unsigned function, int64_t count,
+                                 MPI_Datatype type, MPI_Comm handle, uint64_t started);
+
+HOT struct shape *shape_place(struct thread *self, unsigned function, int64_t count,
+                              MPI_Datatype type, MPI_Comm handle)
+{
+    word mixed = ((word)count << SHAPE_CACHE_BITS ^ function) + WORD(type) + 2 * WORD(handle);
+    return &self->shapes[place_of(mixed, SHAPE_CACHE_BITS)];
+}
+
+/* The size, communicator and histogram cell of a call in one look-up, for the hottest rules:
+ * programs repeat a few sets of arguments over and over. Freeing any handle outdates all shapes. */
+HOT const struct shape *shape_of(const struct call *call, int64_t count, MPI_Datatype type,
+                                 MPI_Comm handle)
+{
+    const struct shape *shape = shape_place(call->self, call->function, count, type, handle);
+    uint64_t tag = atomic_load_explicit(&meter.shape_epoch, memory_order_relaxed) + call->function;
+    if (likely(shape->tag == tag && shape->count == count && shape->type == WORD(type) &&
+               shape->handle == WORD(handle)))
+        return shape;
+    return shape_slowly(call->self, call->function, count, type, handle, call->start);
+}
+
+/* Enters the call in its shape's cell. */
+HOT void shape_count(const struct shape *shape, const struct call *call)
+{
+    shape->cell->messages++;
+    shape->cell->bytes += shape->bytes;
+    shape->cell->ticks += call->ticks;
 }
 
 /* Call before the handle is freed. */

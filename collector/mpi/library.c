@@ -33,5 +33,8 @@ bool library_attach(const struct provider *provider)
     mpi.no_op = MPI_NO_OP;
     mpi.no_message = MPI_MESSAGE_NO_PROC;
 #endif
+#if !defined(ABI_MPICH)
+    mpi.exchange_has_status = !mpi.find("MPII_Comm_get_attr"); /* MPICH behind another ABI */
+#endif
     return is_whole;
 }

@@ -28,12 +28,13 @@ typedef MPI_Comm session_handle;
 
 #define MPI_QUERIES(X)                                                                             \
     X(Initialized)                                                                                 \
-    X(Query_thread) X(Get_version) X(Get_library_version) X(Type_size_x) X(Get_elements_x)         \
-        X(Test_cancelled) X(Comm_rank) X(Comm_size) X(Comm_remote_size) X(Comm_test_inter)         \
-            X(Comm_group) X(Comm_remote_group) X(Group_rank) X(Group_size)                         \
-                X(Group_translate_ranks) X(Group_free) X(Topo_test) X(Cartdim_get) X(Cart_shift)   \
-                    X(Graph_neighbors_count) X(Dist_graph_neighbors_count) X(Info_free)            \
-                        X(Error_class)
+    X(Query_thread)                                                                                \
+    X(Get_version)                                                                                 \
+    X(Get_library_version) X(Type_size_x) X(Get_elements_x) X(Test_cancelled) X(Comm_rank)         \
+        X(Comm_size) X(Comm_remote_size) X(Comm_test_inter) X(Comm_group) X(Comm_remote_group)     \
+            X(Group_rank) X(Group_size) X(Group_translate_ranks) X(Group_free) X(Topo_test)        \
+                X(Cartdim_get) X(Cart_shift) X(Graph_neighbors_count)                              \
+                    X(Dist_graph_neighbors_count) X(Info_free) X(Error_class)
 
 extern HIDDEN struct library {
 #define QUERY(name)                                                                                \
@@ -44,7 +45,8 @@ extern HIDDEN struct library {
     MPI_Comm world, null_comm;
     MPI_Info null_info;
     MPI_Op no_op;
-    MPI_Message no_message; /* from MPI_PROC_NULL */
+    bool exchange_has_status; /* MPICH leaves the status of MPI_Isendrecv unset */
+    MPI_Message no_message;   /* from MPI_PROC_NULL */
 } mpi;
 
 /* False if the library lacks something. */

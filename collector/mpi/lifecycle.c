@@ -91,7 +91,7 @@ static void after_last_thread(bool first_has_ended)
 
 static void prepare(void)
 {
-    ticks_choose();
+
     rank.prepared = moment_now();
     rank.process = getpid();
     launch_read(&rank.launch);
@@ -123,10 +123,8 @@ static bool begin(struct thread_levels levels)
     if (!meter_start(world.node->ledger, world.node->board->origin, after_last_thread))
         return false;
     thread_attach();
-    head->started_us = clock_ns(CLOCK_REALTIME) / MICROSECOND_NS;
-    head->started = ticks_now();
-    scribe_begin();
     debug("measuring rank %d of %d on %s", world.rank, world.size, rank.launch.host);
+    scribe_begin();
     return true;
 }
 
@@ -255,7 +253,8 @@ static bool before_end(struct thread *self, const session_handle *session, ticke
     pthread_mutex_lock(&rank.lock);
     bool is_last = --rank.open_count == 0;
     self->tally.rows[route_of(way)->function].calls++;
-    self->tally.flight = (struct flight){ticks_now(), meter.gate, route_of(way)->function};
+    self->tally.flight =
+        (struct flight){.started = ticks_now(), .function = route_of(way)->function};
     if (is_last) {
         meter_stop(true);
         note_cpus();

@@ -12,9 +12,9 @@ static void count_transfer(const struct call *call, uint64_t block, uint64_t sen
     request_note_size(call, block);
 }
 
-void rule_persistent_send(struct call call, uint64_t bytes, int dest, MPI_Comm handle)
+void rule_persistent_send(const struct call *call, uint64_t bytes, int dest, MPI_Comm handle)
 {
-    struct comm *comm = comm_of(&call, handle);
+    struct comm *comm = comm_of(call, handle);
     struct blocks block;
     struct traffic traffic = {.sent = bytes,
                               .place = place_of_peer(comm, handle, dest),
@@ -24,36 +24,32 @@ void rule_persistent_send(struct call call, uint64_t bytes, int dest, MPI_Comm h
     traffic_count(call, &traffic);
 }
 
-void rule_persistent_receive(struct call call, uint64_t capacity, MPI_Comm handle)
+void rule_persistent_receive(const struct call *call, uint64_t capacity, MPI_Comm handle)
 {
     traffic_count(call, &(struct traffic){.awaits = true,
                                           .awaited = capacity,
-                                          .comm_bin = comm_of(&call, handle)->bin});
+                                          .comm_bin = comm_of(call, handle)->bin});
 }
 
 void rule_partitioned_send(const struct call *call, int partitions, int64_t count,
                            MPI_Datatype type, int dest, MPI_Comm comm)
 {
     if (dest != MPI_PROC_NULL)
-        rule_persistent_send(*call, bytes_of(call, partitions * count, type), dest, comm);
+        rule_persistent_send(call, bytes_of(call, partitions * count, type), dest, comm);
 }
 
 void rule_partitioned_receive(const struct call *call, int partitions, int64_t count,
                               MPI_Datatype type, int source, MPI_Comm comm)
 {
     if (source != MPI_PROC_NULL)
-        rule_persistent_receive(*call, bytes_of(call, partitions * count, type), comm);
+        rule_persistent_receive(call, bytes_of(call, partitions * count, type), comm);
 }
 
 void rule_sendrecv(const struct call *call, int64_t send_count, MPI_Datatype send_type, int dest,
                    int64_t count, MPI_Datatype type, int source, MPI_Comm comm,
                    const MPI_Status *status)
 {
-    uint64_t sent = 0;
-    if (dest != MPI_PROC_NULL) {
-        sent = bytes_of(call, send_count, send_type);
-        count_sent(call, sent, dest, comm);
-    }
+    uint64_t sent = dest == MPI_PROC_NULL ? 0 : count_sent(call, send_count, send_type, dest, comm);
     if (source == MPI_PROC_NULL)
         request_note_size(call, sent);
     else if (status)
@@ -131,8 +127,9 @@ void request_finish(struct thread *self, struct request *request, word handle,
     if (status && (request->kind == REQUEST_READ ||
                    (request->kind == REQUEST_RECEIVE && status_has_message(status))))
         count_received(self, request->function, request->comm_bin, bytes, request->ticks);
-    else if (request->kind == REQUEST_EXCHANGE)
-        self->tally.rows[request->function].received += bytes;
+    else if (status && request->kind == REQUEST_EXCHANGE)
+        self->tally.rows[request->function].received +=
+            mpi.exchange_has_status ? bytes : request->capacity;
     request_drop(request, handle);
 }
 

@@ -34,6 +34,7 @@ static struct {
     int64_t began_ns;
     _Atomic uint32_t is_seated; /* or has given up on a seat */
     _Atomic uint32_t order;
+    _Atomic uint32_t is_counting;
     _Atomic uint32_t requested, served; /* writes */
     _Atomic bool must_write;
     _Atomic uint64_t news; /* the board's count at this rank's latest event */
@@ -174,6 +175,7 @@ static int64_t keep_time(const struct node *node)
 static void serve(const struct node *node)
 {
     usage_begin();
+    bell_set(&scribe.is_counting, true);
     while (scribe.order != ORDER_STOP) {
         uint32_t seen = node_self(node)->bell, requested = scribe.requested;
         answer(node);
@@ -216,11 +218,16 @@ bool scribe_start(const struct settings *settings, const struct launch *launch)
     return background_start(&scribe.thread, scribe_main);
 }
 
+static void wait_until_set(_Atomic uint32_t *flag, int64_t patience_ns)
+{
+    int64_t deadline = now_ns() + patience_ns;
+    while (!*flag && bell_wait(flag, false, deadline))
+        continue;
+}
+
 const struct node *scribe_enrol(int rank, int world_size)
 {
-    int64_t deadline = now_ns() + SEAT_PATIENCE_NS;
-    while (!scribe.is_seated && bell_wait(&scribe.is_seated, false, deadline))
-        continue;
+    wait_until_set(&scribe.is_seated, SEAT_PATIENCE_NS);
     if (scribe.is_seated && scribe.shared.board && world_size > 1 &&
         node_enrol(&scribe.shared, rank, world_size))
         return scribe.node = &scribe.shared;
@@ -234,8 +241,14 @@ const struct node *scribe_enrol(int rank, int world_size)
 void scribe_begin(void)
 {
     scribe.began_ns = now_ns();
-    node_self(scribe.node)->state = MEMBER_RUNNING;
     bell_set(&scribe.order, ORDER_BEGIN);
+    if (usage_has_events())
+        wait_until_set(&scribe.is_counting, ANSWER_PATIENCE_NS);
+    struct ledger_head *head = &scribe.node->ledger->head;
+    head->started_us = clock_ns(CLOCK_REALTIME) / MICROSECOND_NS;
+    head->started = ticks_now();
+    node_self(scribe.node)->state = MEMBER_RUNNING;
+    bell_ring(&node_self(scribe.node)->bell);
 }
 
 void scribe_announce(enum member_state state)

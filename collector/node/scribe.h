@@ -13,7 +13,7 @@ bool scribe_start(const struct settings *settings, const struct launch *launch);
 /* Call once MPI is up. Returns the node on which the rank has enrolled, or NULL. */
 const struct node *scribe_enrol(int rank, int world_size);
 
-/* Call once the rank's ledger is ready to be read. */
+/* Starts the rank's time. Call once its ledger is ready to be read. */
 void scribe_begin(void);
 
 /* Tells the node of the rank's new state. */

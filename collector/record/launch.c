@@ -3,7 +3,6 @@
 #include "build_info.h"
 #include "collector/common/system.h"
 #include "collector/core/ledger.h"
-#include "collector/core/ticks.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -185,8 +184,8 @@ static bool read_srun(struct launch *launch)
 
 static uint64_t node_key_of(const struct launch *launch)
 {
-    /* Ranks share memory only if they agree on its layout and on what a tick is. */
-    uint64_t key = hash_text(sizeof(struct ledger) + ticks_are_cycles, MPICENSUS_VERSION);
+    /* Ranks share memory only if they agree on its layout. */
+    uint64_t key = hash_text(sizeof(struct ledger), MPICENSUS_VERSION);
     key = hash_text(hash_text(key, launch->hint), launch->host);
     key = hash_text(hash_text(key, env_text("PMIX_SERVER_TMPDIR")), env_text("PMI_PORT"));
     pid_t server = pmi_server();

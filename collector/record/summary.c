@@ -115,9 +115,7 @@ static void land_flight(struct reader *reader)
         return;
     }
     uint64_t end = rank_end(reader);
-    uint64_t paused = ledger_paused(reader->head.gate, reader->head.paused_since, end);
-    uint64_t ticks =
-        excess(excess(end, flight->started), excess(paused, flight->gate >> GATE_BITS));
+    uint64_t ticks = flight_ticks(flight, &reader->head.pauses, end);
     tally->rows[flight->function].ticks += ticks;
     timeline_add(&tally->timeline, since_origin(reader, flight->started), since_origin(reader, end),
                  ticks);
@@ -184,16 +182,16 @@ static void add_timelines(struct reader *reader, uint64_t end)
 {
     struct ledger_head *head = &reader->head;
     uint64_t from = since_origin(reader, head->started), to = since_origin(reader, end);
-    struct timeline alive = {0};
+    struct timeline alive = {0}, *paused = &head->pauses.timeline;
     timeline_add(&alive, from, to, excess(to, from));
-    if (head->gate & GATE_PAUSED)
-        timeline_add(&head->pauses, since_origin(reader, head->paused_since), to,
-                     excess(end, head->paused_since));
-    timeline_align(&alive, &head->pauses);
+    if (head->pauses.since)
+        timeline_add(paused, since_origin(reader, head->pauses.since), to,
+                     excess(end, head->pauses.since));
+    timeline_align(&alive, paused);
     timeline_align(&alive, &reader->busy);
-    timeline_align(&alive, &head->pauses);
+    timeline_align(&alive, paused);
     for (size_t step = 0; step < TIMELINE_STEPS; step++) {
-        alive.steps[step] = excess(alive.steps[step], head->pauses.steps[step]);
+        alive.steps[step] = excess(alive.steps[step], paused->steps[step]);
         reader->busy.steps[step] =
             lesser(reader->busy.steps[step] / reader->threads, alive.steps[step]);
     }
@@ -251,7 +249,7 @@ static bool add_rank(struct reader *reader, struct rank_total *rank)
         add_thread(reader);
     }
     reader->threads += reader->threads == 0;
-    uint64_t end = rank_end(reader), paused = ledger_paused(head->gate, head->paused_since, end);
+    uint64_t end = rank_end(reader), paused = pauses_until(&head->pauses, end);
     rank->started_us = (uint64_t)head->started_us;
     rank->ns = rate_ns(reader->summary->rate, excess(excess(end, head->started), paused));
     rank->paused_ns = rate_ns(reader->summary->rate, paused);

@@ -29,6 +29,11 @@ void usage_choose_events(const struct settings *settings)
     event_count = settings->use_papi ? events_encode(events, settings->events) : 0;
 }
 
+bool usage_has_events(void)
+{
+    return event_count > 0;
+}
+
 void usage_open(pid_t thread)
 {
     for (unsigned i = 0; i < event_count; i++)

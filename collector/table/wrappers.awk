@@ -73,7 +73,15 @@ function shared_wrapper(n,    key) {
     return wrapper_of[key]
 }
 
-function print_wrapper(n, symbol,    signature) {
+# The calls that programs make by the million have the hot path inline.
+function is_hot(n) {
+    if (class[n] == "collective")
+        return mode[n] == "blocking" && !is_large[n] && rule[n] !~ /[vw]$|neighbor/
+    return class[n] == "p2p" && rule[n] ~ /^(send|receive|sendrecv)$/ && mode[n] != "persistent"
+}
+
+function print_wrapper(n, symbol,    signature, style) {
+    style = is_hot(n) ? "" : "_compactly"
     signature = parameters
     sub(/, $/, "", signature)
     printf "static int %s(%sticket way)\n{\n", symbol, parameters
@@ -84,11 +92,11 @@ function print_wrapper(n, symbol,    signature) {
         print "    MPI_Status own;\n    status = status == MPI_STATUS_IGNORE ? &own : status;"
     if (passed ~ /taken/)
         print "    word message = taken ? WORD(*taken) : 0;"
-    printf "    CALL call = call_start(self, way, MODE_%s);\n", toupper(mode[n])
-    printf "    int result = next(%s);\n    call_stop(&call);\n", passed
+    printf "    CALL call = call_start%s(self, way, MODE_%s);\n", style, toupper(mode[n])
+    printf "    int result = next(%s);\n    call_stop%s(&call);\n", passed, style
     print "    if (result != MPI_SUCCESS)\n        return result;"
     if (passed ~ /request$/)
-        print "    call_made_request(&call, WORD(*request));"
+        printf "    call_made_request%s(&call, WORD(*request));\n", style
     if (rule[n] != "-")
         printf "    rule_%s(&call%s);\n", rule[n], given
     print "    return result;\n}\n"

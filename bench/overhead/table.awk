@@ -1,0 +1,36 @@
+# Turns lines of "contender allreduce iprobe halo" into the table of added time and its targets.
+
+{
+    for (pattern = 1; pattern <= 3; pattern++)
+        if (!(($1, pattern) in best) || $(pattern + 1) < best[$1, pattern])
+            best[$1, pattern] = $(pattern + 1)
+}
+
+END {
+    print "Time added to an MPI call, and its ratio to the floor"
+    printf "%-14s%25s%25s%25s\n", "", "allreduce", "iprobe", "halo"
+    printf "%-14s", "floor"
+    for (pattern = 1; pattern <= 3; pattern++)
+        printf "%22.1f ns", added("floor", pattern)
+    print ""
+    print_contender("collector", "1.5 0.5 2")
+    print_contender("AP_DISABLE=1", "0.2 0.2 0.2")
+}
+
+function added(contender, pattern) {
+    return best[contender, pattern] - best["bare", pattern]
+}
+
+function print_contender(contender, target_list,    targets, pattern, ratio) {
+    split(target_list, targets, " ")
+    printf "%-14s", contender
+    for (pattern = 1; pattern <= 3; pattern++)
+        printf "%22.1f ns", added(contender, pattern)
+    printf "\n%-14s", "  to the floor"
+    for (pattern = 1; pattern <= 3; pattern++) {
+        ratio = added(contender, pattern) / added("floor", pattern)
+        printf "%25s", sprintf("%.2f (%s %s)", ratio, ratio <= targets[pattern] ? "target" : "MISSES",
+            targets[pattern])
+    }
+    print ""
+}

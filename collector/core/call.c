@@ -1,0 +1,11 @@
+#include "collector/core/call.h"
+
+struct call call_start_compactly(struct thread *self, ticket way, enum function_mode mode)
+{
+    return call_start(self, way, mode);
+}
+
+void call_stop_compactly(struct call *call)
+{
+    call_stop(call);
+}
