@@ -45,7 +45,7 @@ static sqlite3_str *scope_of(const struct filter *filter, bool by_index)
 {
     sqlite3_str *sql = sqlite3_str_new(NULL);
     const char *started = by_index ? "started" : "+started";
-    sqlite3_str_appendall(sql, "started IS NOT NULL");
+    sqlite3_str_appendall(sql, "+started IS NOT NULL");
     if (filter->from)
         sqlite3_str_appendf(sql, " AND %s >= %lld", started, (sqlite3_int64)filter->from);
     if (filter->to)
@@ -92,9 +92,9 @@ static char *run_condition(const struct session *session, bool by_index)
     return finish(sql);
 }
 
-static char *job_condition(const struct filter *filter)
+static char *job_condition(const struct filter *filter, bool by_index)
 {
-    sqlite3_str *sql = common_condition(filter, false);
+    sqlite3_str *sql = common_condition(filter, by_index);
     if (filter_needs_runs(filter))
         sqlite3_str_appendall(sql, " AND job_has_chosen_run(first_id)");
     if (filter->production)
@@ -105,15 +105,13 @@ static char *job_condition(const struct filter *filter)
 static int make_views(struct session *session, bool by_index, struct error *err)
 {
     const struct filter *filter = &session->filter;
-    char *run_scope = finish(scope_of(filter, by_index));
-    char *job_scope = finish(scope_of(filter, false));
-    char *jobs = job_condition(filter);
+    char *scope = finish(scope_of(filter, by_index));
+    char *jobs = job_condition(filter, by_index);
     session->run_condition = run_condition(session, by_index);
-    int result = session_execute(session, err, "queries/choice.sql#views", run_scope, job_scope,
+    int result = session_execute(session, err, "queries/choice.sql#views", scope, scope,
                                  session->run_condition,
                                  config_number(session->config, "query.production_seconds"), jobs);
-    free(run_scope);
-    free(job_scope);
+    free(scope);
     free(jobs);
     return result;
 }
