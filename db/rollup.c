@@ -8,6 +8,7 @@
  * Changes gather in memory, and each block is rewritten once for all of them. */
 #include "db/rollup.h"
 
+#include <math.h>
 #include <time.h>
 
 #include "base/memory.h"
@@ -29,7 +30,9 @@ struct block_key {
 };
 
 struct key_state {
-    int64_t runs, block;
+    int64_t block, runs;
+    double core_hours;
+    double first_start, last_start; /* NaN until it has had a run */
 };
 
 struct block_change {
@@ -52,6 +55,7 @@ struct rollup {
 struct moving_run {
     struct run_summary summary;
     struct block_key key;
+    double started, core_hours;
     bool synthetic;
 };
 
@@ -130,9 +134,10 @@ static int save_block(struct rollup *rollup, int64_t id, const struct block_chan
 static int save_key(struct db *db, const struct block_key *key, const struct key_state *state,
                     struct error *err)
 {
-    sqlite3_stmt *save = db_query(db, err, "db/rollup.sql#save_key", "lllllllll", key->month,
-                                  key->cluster, key->executable, key->library, key->kind, key->user,
-                                  key->project, state->runs, state->block);
+    sqlite3_stmt *save =
+        db_query(db, err, "db/rollup.sql#save_key", "lllllllllddd", key->month, key->cluster,
+                 key->executable, key->library, key->kind, key->user, key->project, state->block,
+                 state->runs, state->core_hours, state->first_start, state->last_start);
     return db_finish(db, save, err);
 }
 
@@ -166,18 +171,36 @@ static struct key_state *find_key(struct rollup *rollup, const struct block_key 
         db_query(rollup->db, err, "db/rollup.sql#find_key", "lllllll", key->month, key->cluster,
                  key->executable, key->library, key->kind, key->user, key->project);
     int found = db_step(rollup->db, row, err);
+    state->first_start = state->last_start = NAN;
     if (found > 0) {
-        *state = (struct key_state){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1)};
+        *state = (struct key_state){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
+                                    sqlite3_column_double(row, 2), db_column_number(row, 3),
+                                    db_column_number(row, 4)};
         sqlite3_reset(row);
     }
     return found < 0 ? NULL : state;
 }
 
-/* Gives the row of the block that takes a run with this key, or -1. */
-static int64_t choose_block(struct rollup *rollup, struct block_key key, struct error *err)
+/* Counts the run under its own key, times `sign`. */
+static struct key_state *count_run(struct rollup *rollup, const struct moving_run *run, int sign,
+                                   struct error *err)
 {
-    struct key_state *state = find_key(rollup, &key, err);
-    if (state && ++state->runs <= SHARED_RUNS && !(key.kind & KIND_PRESERVED)) {
+    struct key_state *state = find_key(rollup, &run->key, err);
+    if (!state)
+        return NULL;
+    state->runs += sign;
+    state->core_hours += sign * run->core_hours;
+    state->first_start = fmin(state->first_start, run->started);
+    state->last_start = fmax(state->last_start, run->started);
+    return state;
+}
+
+/* Gives the row of the block that takes the run, or -1. */
+static int64_t choose_block(struct rollup *rollup, const struct moving_run *run, struct error *err)
+{
+    struct block_key key = run->key;
+    struct key_state *state = count_run(rollup, run, 1, err);
+    if (state && state->runs <= SHARED_RUNS && !(key.kind & KIND_PRESERVED)) {
         key.user = key.project = 0;
         state = find_key(rollup, &key, err);
     }
@@ -214,6 +237,8 @@ static int read_run(struct db *db, int64_t run_row, struct moving_run *run, stru
                                   .kind = brief ? KIND_BRIEF : 0,
                                   .user = sqlite3_column_int64(row, 5),
                                   .project = sqlite3_column_int64(row, 6)};
+    run->started = sqlite3_column_double(row, 0);
+    run->core_hours = sqlite3_column_double(row, 8);
     run->synthetic = sqlite3_column_int(row, 7) & RUN_SYNTHETIC;
     sqlite3_reset(row);
     return detail_summary(db, run_row, &run->summary, err);
@@ -259,7 +284,7 @@ static int add_features(struct rollup *rollup, uint64_t function_row, unsigned *
 
 static int put_in(struct rollup *rollup, const struct moving_run *run, struct error *err)
 {
-    int64_t block = choose_block(rollup, run->key, err);
+    int64_t block = choose_block(rollup, run, err);
     if (block < 0 || gather(rollup, run, block, 1, err) < 0)
         return -1;
     const struct sums *calls = &rollup->sums[PART_CALLS];
@@ -267,11 +292,8 @@ static int put_in(struct rollup *rollup, const struct moving_run *run, struct er
     for (size_t i = 0; i < calls->count; i++)
         if (add_features(rollup, calls->entries[i].key, &used, err) < 0)
             return -1;
-    struct text *means = &rollup->packed[PART_CALLS];
-    text_clear(means);
-    means_pack(means, calls);
-    sqlite3_stmt *add = db_query(rollup->db, err, "db/rollup.sql#add_run", "llib", run->summary.row,
-                                 block, (int)used, means->data, means->length);
+    sqlite3_stmt *add = db_query(rollup->db, err, "db/rollup.sql#add_run", "lli", run->summary.row,
+                                 block, (int)used);
     return db_finish(rollup->db, add, err) < 0 ? -1 : save_if_full(rollup, err);
 }
 
@@ -287,11 +309,9 @@ static int take_out(struct rollup *rollup, int64_t run_row, struct moving_run *r
         found = read_run(db, run_row, run, err);
     if (found <= 0 || run->summary.pruned)
         return found < 0 ? -1 : 0;
-    struct key_state *state = find_key(rollup, &run->key, err);
-    if (!state || gather(rollup, run, block, -1, err) < 0 ||
+    if (!count_run(rollup, run, -1, err) || gather(rollup, run, block, -1, err) < 0 ||
         db_finish(db, db_query(db, err, "db/rollup.sql#remove_run", "l", run_row), err) < 0)
         return -1;
-    state->runs--;
     return save_if_full(rollup, err) < 0 ? -1 : 1;
 }
 

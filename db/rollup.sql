@@ -8,14 +8,15 @@ INSERT OR IGNORE INTO pending_run VALUES (?1);
 DELETE FROM pending_run;
 
 -- name: key_of_run
-SELECT started, cluster, executable, library, seconds, user, project, flags FROM run WHERE id = ?1;
+SELECT started, cluster, executable, library, seconds, user, project, flags, core_hours
+FROM run WHERE id = ?1;
 
 -- name: find_key
-SELECT runs, block FROM rollup_key
+SELECT block, runs, core_hours, first_start, last_start FROM rollup_key
 WHERE (month, cluster, executable, library, kind, user, project) = (?1, ?2, ?3, ?4, ?5, ?6, ?7);
 
 -- name: save_key
-REPLACE INTO rollup_key VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9);
+REPLACE INTO rollup_key VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12);
 
 -- name: new_block
 INSERT INTO rollup_block DEFAULT VALUES;
@@ -32,7 +33,7 @@ WHERE id = ?1;
 SELECT block FROM rollup_run WHERE run = ?1;
 
 -- name: add_run
-INSERT INTO rollup_run VALUES (?1, ?2, ?3, ?4);
+INSERT INTO rollup_run VALUES (?1, ?2, ?3);
 
 -- name: remove_run
 DELETE FROM rollup_run WHERE run = ?1;
@@ -47,7 +48,9 @@ FROM run WHERE id = ?1;
 SELECT function, calls, ns, wait_ns, sent, messages, block_bytes FROM run_call WHERE run = ?1;
 
 -- name: sizes
-SELECT function, bin, comm_bin, messages, ns, wait_ns FROM run_size WHERE run = ?1;
+-- The lower 24 bits of the id are the key of the sums. This is much quicker than the view.
+SELECT id & 0xffffff, messages, ns, wait_ns FROM packed_size
+WHERE id >= ?1 << 24 AND id < (?1 + 1) << 24;
 
 -- name: counters
 SELECT event, value FROM run_counter WHERE run = ?1;

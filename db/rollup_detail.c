@@ -30,39 +30,37 @@ struct target {
     uint64_t key_base;
 };
 
+static void add_time(const struct target *to, wide *sum, double ns, double wait_ns)
+{
+    double weight = to->run->core_weight;
+    sum[MEASURE_NS] += wide_from(ns);
+    if (isnan(wait_ns)) {
+        sum[MEASURE_UNKNOWN_CORE_NS] += wide_from(ns * weight);
+        return;
+    }
+    sum[MEASURE_TRANSFER_CORE_NS] += wide_from((ns - wait_ns) * weight);
+    sum[MEASURE_WAIT_CORE_NS] += wide_from(wait_ns * weight);
+}
+
 static void add_call(const struct target *to, sqlite3_stmt *row)
 {
     wide *sum = sums_at(to->sums, to->key_base + (uint64_t)sqlite3_column_int64(row, 0));
     double ns = sqlite3_column_double(row, 2);
     double wait_ns = db_column_number(row, 3);
-    sum[CALL_CALLS] += sqlite3_column_int64(row, 1);
-    sum[CALL_NS] += wide_from(ns);
-    sum[CALL_CORE_NS] += wide_from(ns * to->run->core_weight);
-    sum[CALL_SENT] += sqlite3_column_int64(row, 4);
-    sum[CALL_MESSAGES] += sqlite3_column_int64(row, 5);
-    sum[CALL_BLOCK_BYTES] += sqlite3_column_int64(row, 6);
-    if (!isnan(wait_ns)) {
-        sum[CALL_KNOWN_NS] += wide_from(ns);
-        sum[CALL_WAIT_NS] += wide_from(wait_ns);
-    }
+    add_time(to, sum, ns, wait_ns);
+    sum[MEASURE_COUNT] += sqlite3_column_int64(row, 1);
+    sum[MEASURE_TRANSFER_NS] += wide_from(ns - wait_ns);
+    sum[MEASURE_WAIT_NS] += wide_from(wait_ns);
+    sum[MEASURE_SENT] += sqlite3_column_int64(row, 4);
+    sum[MEASURE_MESSAGES] += sqlite3_column_int64(row, 5);
+    sum[MEASURE_BLOCK_BYTES] += sqlite3_column_int64(row, 6);
 }
 
 static void add_size(const struct target *to, sqlite3_stmt *row)
 {
-    uint64_t key = (uint64_t)sqlite3_column_int64(row, 0);
-    key = key << SIZE_BIN_BITS | (uint64_t)sqlite3_column_int64(row, 1);
-    key = key << SIZE_BIN_BITS | (uint64_t)sqlite3_column_int64(row, 2);
-    wide *sum = sums_at(to->sums, to->key_base + key);
-    double ns = sqlite3_column_double(row, 4);
-    double wait_ns = db_column_number(row, 5);
-    wide core_ns = wide_from(ns * to->run->core_weight);
-    sum[SIZE_MESSAGES] += sqlite3_column_int64(row, 3);
-    sum[SIZE_NS] += wide_from(ns);
-    sum[SIZE_CORE_NS] += core_ns;
-    if (!isnan(wait_ns)) {
-        sum[SIZE_KNOWN_CORE_NS] += core_ns;
-        sum[SIZE_WAIT_CORE_NS] += wide_from(wait_ns * to->run->core_weight);
-    }
+    wide *sum = sums_at(to->sums, to->key_base + (uint64_t)sqlite3_column_int64(row, 0));
+    sum[MEASURE_COUNT] += sqlite3_column_int64(row, 1);
+    add_time(to, sum, sqlite3_column_double(row, 2), db_column_number(row, 3));
 }
 
 static void add_reading(const struct target *to, uint64_t key, double value)
@@ -101,22 +99,4 @@ int detail_add(struct db *db, const struct run_summary *run, enum rollup_part pa
     while ((found = db_step(db, rows, err)) > 0)
         parts[part].add(&target, rows);
     return found;
-}
-
-void means_pack(struct text *out, const struct sums *calls)
-{
-    for (size_t i = 0; i < calls->count; i++) {
-        const struct sum *call = &calls->entries[i];
-        if (!call->measures[CALL_MESSAGES])
-            continue;
-        varint_pack(out, call->key);
-        varint_pack(out, call->measures[CALL_MESSAGES]);
-        varint_pack(out, call->measures[CALL_BLOCK_BYTES]);
-    }
-}
-
-bool means_next(const unsigned char **at, const unsigned char *end, struct mean_size *mean)
-{
-    return varint_unpack(at, end, &mean->function) && varint_unpack(at, end, &mean->messages) &&
-           varint_unpack(at, end, &mean->bytes);
 }

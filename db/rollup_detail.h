@@ -8,29 +8,29 @@
 /* In the order of rollup_block's columns. */
 enum rollup_part { PART_CALLS, PART_COUNTERS, PART_SIZES, PART_COUNT };
 
-/* Core nanoseconds are a share of the run's final core-hours. A KNOWN measure counts the rows whose
- * waiting is known. Every key is below 2^SUM_KEY_BITS. */
+/* Every key is below 2^SUM_KEY_BITS. That of a call is its row of `function`; that of a size has
+ * 7 bits of the size's bin and 6 of the communicator's below that. */
 enum { SUM_KEY_BITS = 40 };
 
-/* The key is a row of `function`. */
-enum call_measure {
-    CALL_CALLS,
-    CALL_NS,
-    CALL_CORE_NS,
-    CALL_KNOWN_NS,
-    CALL_WAIT_NS,
-    CALL_SENT,
-    CALL_MESSAGES,
-    CALL_BLOCK_BYTES
+/* Core nanoseconds are a share of the run's final core-hours. They are transfer and waiting where
+ * the row tells those apart, and unknown otherwise. */
+enum measure {
+    MEASURE_COUNT, /* calls, or a size's messages */
+    MEASURE_NS,
+    MEASURE_UNKNOWN_CORE_NS,
+    MEASURE_TRANSFER_CORE_NS,
+    MEASURE_WAIT_CORE_NS,
+    /* Sizes lack the rest. */
+    MEASURE_TRANSFER_NS,
+    MEASURE_WAIT_NS,
+    MEASURE_SENT,
+    MEASURE_MESSAGES,
+    MEASURE_BLOCK_BYTES
 };
 
-/* The key is a row of `name` plus COUNTER_FIRST_EVENT, or one of the two before that. */
+/* A counter's key is a row of `name` plus COUNTER_FIRST_EVENT, or one of the two before that. */
 enum counter_key { COUNTER_CPU_NS, COUNTER_PEAK_BYTES, COUNTER_FIRST_EVENT };
 enum counter_measure { COUNTER_RUNS, COUNTER_VALUE, COUNTER_RANKS, COUNTER_RANK_NS };
-
-/* The key is a row of `function`, the size's bin and the communicator's bin, from the top down. */
-enum { SIZE_BIN_BITS = 7 };
-enum size_measure { SIZE_MESSAGES, SIZE_NS, SIZE_CORE_NS, SIZE_KNOWN_CORE_NS, SIZE_WAIT_CORE_NS };
 
 /* The run's own row. */
 struct run_summary {
@@ -46,12 +46,3 @@ int detail_summary(struct db *db, int64_t run_row, struct run_summary *run, stru
 /* Adds one part of the run, with `key_base` added to each key. */
 int detail_add(struct db *db, const struct run_summary *run, enum rollup_part part,
                struct sums *sums, uint64_t key_base, struct error *err);
-
-/* rollup_run.means: three varints for each function with messages, from one run's calls. */
-struct mean_size {
-    wide function, messages, bytes;
-};
-
-void means_pack(struct text *out, const struct sums *calls);
-/* Reads the next one; false at the end. */
-bool means_next(const unsigned char **at, const unsigned char *end, struct mean_size *mean);

@@ -105,34 +105,22 @@ static inline bool get_varint(const unsigned char **at, const unsigned char *end
     return false;
 }
 
-void varint_pack(struct text *out, wide number)
-{
-    unsigned char bytes[VARINT_MOST_BYTES];
-    text_add_bytes(out, bytes, (size_t)(put_varint(bytes, number) - bytes));
-}
-
-bool varint_unpack(const unsigned char **at, const unsigned char *end, wide *number)
-{
-    return get_varint(at, end, number);
-}
-
 void sums_pack(struct text *out, const struct sums *sums, int sign)
 {
     for (size_t entry = 0; entry < sums->count; entry++) {
         const struct sum *sum = &sums->entries[entry];
-        unsigned char bytes[(1 + SUM_MEASURES) * VARINT_MOST_BYTES + 1];
-        unsigned char *mask = put_varint(bytes, sum->key);
-        unsigned char *end = mask + 1;
-        unsigned present = 0;
-        for (unsigned i = 0; i < SUM_MEASURES; i++) {
-            if (!sum->measures[i])
-                continue;
-            present |= 1U << i;
-            end = put_varint(end, sign < 0 ? -sum->measures[i] : sum->measures[i]);
+        unsigned mask = 0;
+        for (unsigned i = 0; i < SUM_MEASURES; i++)
+            mask |= (unsigned)(sum->measures[i] != 0) << i;
+        if (!mask)
+            continue;
+        unsigned char bytes[(2 + SUM_MEASURES) * VARINT_MOST_BYTES];
+        unsigned char *end = put_varint(put_varint(bytes, sum->key), mask);
+        for (; mask; mask &= mask - 1) {
+            wide measure = sum->measures[__builtin_ctz(mask)];
+            end = put_varint(end, sign < 0 ? -measure : measure);
         }
-        *mask = (unsigned char)present;
-        if (present)
-            text_add_bytes(out, bytes, (size_t)(end - bytes));
+        text_add_bytes(out, bytes, (size_t)(end - bytes));
     }
 }
 
@@ -141,11 +129,11 @@ bool sums_unpack(struct sums *sums, uint64_t key_base, const void *packed, size_
     const unsigned char *at = packed;
     const unsigned char *end = length ? at + length : at;
     while (at < end) {
-        wide number;
-        if (!get_varint(&at, end, &number) || at == end)
+        wide key, mask, number;
+        if (!get_varint(&at, end, &key) || !get_varint(&at, end, &mask) || mask >> SUM_MEASURES)
             return false;
-        wide *measures = sums_at(sums, key_base + (uint64_t)number);
-        for (unsigned present = *at++; present; present &= present - 1) {
+        wide *measures = sums_at(sums, key_base + (uint64_t)key);
+        for (unsigned present = (unsigned)mask; present; present &= present - 1) {
             if (!get_varint(&at, end, &number))
                 return false;
             wide *measure = &measures[__builtin_ctz(present)];

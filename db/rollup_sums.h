@@ -1,7 +1,7 @@
 /* Sums by key, and their packed form. They are 128-bit integers, so that years of bytes do not
  * wrap, the order of adding does not matter, and a run can be taken out again without a trace.
  *
- * Packed, an entry is its key, a byte with a bit for each measure that is not 0, and those
+ * Packed, an entry is its key, a mask with a bit for each measure that is not 0, and those
  * measures. Numbers are zigzag varints. Entries come in any order, and those with one key add up.
  */
 #pragma once
@@ -14,7 +14,7 @@
 
 typedef __int128 wide;
 
-enum { SUM_MEASURES = 8 };
+enum { SUM_MEASURES = 10 };
 
 struct sum {
     uint64_t key;
@@ -42,7 +42,3 @@ bool sums_unpack(struct sums *sums, uint64_t key_base, const void *packed, size_
 
 /* The nearest whole number; 0 for NaN. */
 wide wide_from(double number);
-
-void varint_pack(struct text *out, wide number);
-/* Reads one number and moves `*at` past it. False if it would pass `end`. */
-bool varint_unpack(const unsigned char **at, const unsigned char *end, wide *number);

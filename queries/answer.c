@@ -33,9 +33,12 @@ static char *find_statement(const struct answering *answering, const char *name)
 static char *compose(const struct answering *answering, const char *name)
 {
     bool alone = answering->request->view->shape == SHAPE_RUN_DISTRIBUTION;
+    bool by_size = answering->request->options.min_size || answering->request->options.max_size;
     char *shared = alone ? NULL : find_statement(answering, "shared");
+    char *source = find_statement(answering, by_size ? "sizes" : "calls");
     char *own = find_statement(answering, name);
-    char *sql = own ? mem_printf("%s%s", shared ? shared : "", own) : NULL;
+    char *sql = own ? mem_printf("%s%s%s", source ? source : "", shared ? shared : "", own) : NULL;
+    free(source);
     free(shared);
     free(own);
     return sql;
@@ -98,7 +101,6 @@ static void bind_parameters(const struct answering *answering, sqlite3_stmt *sta
                     {":has_jobs", has_jobs(answering)},
                     {":judged", answering->session->knows_jobs},
                     {":unjoined_runs", answering->session->unjoined_runs},
-                    {":by_size", options->min_size || options->max_size},
                     {":first_bin", request->first_bin},
                     {":last_bin", request->last_bin}};
     /* A name that the statement lacks has the place 0, where binding does nothing. */
@@ -220,13 +222,15 @@ static int add_notes(const struct answering *answering, struct table *table, str
 {
     const struct session *session = answering->session;
     const struct question *question = answering->request->question;
+    bool of_runs = answering->request->view->shape == SHAPE_RUN_DISTRIBUTION;
     bool has_records = session->facts.has_job_records;
     if (!has_records && (question->of_jobs || answering->reads_jobs))
         table_add_note(table, "There are no job records, so %s. 'mpicensus jobs sync' loads them.",
                        answering->reads_jobs ? "coverage is unknown"
                                              : "coverage is unknown, and these are runs, not jobs");
     note_pruned(table, answering->pruned_runs);
-    if ((table_rows(table) || question->of_jobs) && add_own_notes(answering, table, err) < 0)
+    if ((table_rows(table) || question->of_jobs || of_runs) &&
+        add_own_notes(answering, table, err) < 0)
         return -1;
     if (session->filter.production || (answering->judges_jobs && has_records))
         answer_note_production(table, session, answering->reads_jobs && has_records);

@@ -58,7 +58,7 @@ const struct question questions[] = {
      .views = {{"messages", NULL, SHAPE_SIZE_DISTRIBUTION, TAKES_BY | TAKES_AT | TAKES_FUNCTION,
                 .weights = "messages|time|core-hours"},
                {"runs", NULL, SHAPE_RUN_DISTRIBUTION, TAKES_BY | TAKES_AT | TAKES_FUNCTION,
-                .weights = RUN_WEIGHTS},
+                .weights = RUN_WEIGHTS, .function = "MPI_Allreduce"},
                {"bins", .takes = TAKES_BY | TAKES_FUNCTION},
                {"cells", .takes = TAKES_FUNCTION, .by = "library"}}},
 

@@ -1,10 +1,11 @@
 /* The built-in questions. Each has a file in queries/questions/, and one or more views.
  *
- * A view names a statement of that file. The statement `shared`, if there is one, goes in front of
- * it. The session provides whichever of these it mentions: run_totals and job_totals, from the
- * file's statements of those names; call_totals, counter_totals and size_totals; chosen_run,
- * chosen_job. A column `label` takes the grouping's name, or is dropped. The rows of the statement
- * VIEW_notes, or else of `notes`, are sentences to go under the answer. */
+ * A view names a statement of that file. In front of it go `calls` (or `sizes`, under a range of
+ * sizes) and `shared`, where the file has them. The session provides whichever of these it
+ * mentions: run_totals and job_totals, from the file's statements of those names; call_totals,
+ * counter_totals and size_totals; chosen_run, chosen_job. A column `label` takes the grouping's
+ * name, or is dropped. The rows of the statement VIEW_notes, or else of `notes`, are sentences to
+ * go under the answer. */
 #pragma once
 
 #include "queries/table.h"
@@ -32,8 +33,9 @@ struct view {
     const char *statement; /* NULL if it is the view's name */
     enum shape shape;
     unsigned takes;
-    const char *weights; /* "runs|core-hours", the default first; NULL if it takes none */
-    const char *by;      /* its grouping unless --by gives another; NULL for none */
+    const char *weights;  /* "runs|core-hours", the default first; NULL if it takes none */
+    const char *by;       /* its grouping unless --by gives another; NULL for none */
+    const char *function; /* its functions unless --function names others; NULL for all */
     bool sideways;
 };
 

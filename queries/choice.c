@@ -108,7 +108,7 @@ static int make_views(struct session *session, bool by_index, struct error *err)
     char *scope = finish(scope_of(filter, by_index));
     char *jobs = job_condition(filter, by_index);
     session->run_condition = run_condition(session, by_index);
-    int result = session_execute(session, err, "queries/choice.sql#views", scope, scope,
+    int result = session_execute(session, err, "queries/choice.sql#views", scope, scope, scope,
                                  session->run_condition,
                                  config_number(session->config, "query.production_seconds"), jobs);
     free(scope);
@@ -116,14 +116,9 @@ static int make_views(struct session *session, bool by_index, struct error *err)
     return result;
 }
 
-/* Sums the core-hours by name, and keeps the names with the least share or more. */
-static int find_production(struct session *session, const char *totals, const char *statement,
-                           struct error *err)
+static double production_share(const struct session *session)
 {
-    double share = config_number(session->config, "query.production_share");
-    if (totals_provide(session, "queries/choice.sql", totals, err) < 0)
-        return -1;
-    return session_execute(session, err, statement, share);
+    return config_number(session->config, "query.production_share");
 }
 
 static int judge_executables(struct session *session, struct error *err)
@@ -131,8 +126,24 @@ static int judge_executables(struct session *session, struct error *err)
     if (session->knows_production)
         return 0;
     session->knows_production = true;
-    return find_production(session, "executable_totals",
-                           "queries/choice.sql#production_executables", err);
+    sqlite3_stmt *row = db_query(session->db, err, "queries/choice.sql#cuts_a_key", "zz",
+                                 session->filter.from, session->filter.to);
+    int64_t cuts = true;
+    if (db_integer(session->db, row, &cuts, err) < 0)
+        return -1;
+    const char *totals = cuts ? "executable_totals" : "executable_totals_by_key";
+    if (totals_provide(session, "queries/choice.sql", totals, err) < 0)
+        return -1;
+    return session_execute(session, err, "queries/choice.sql#production_executables", totals,
+                           production_share(session));
+}
+
+static int judge_names(struct session *session, struct error *err)
+{
+    if (totals_provide(session, "queries/choice.sql", "name_totals", err) < 0)
+        return -1;
+    return session_execute(session, err, "queries/choice.sql#production_names",
+                           production_share(session));
 }
 
 int choice_start(struct session *session, struct error *err)
@@ -190,8 +201,7 @@ int choice_prepare_jobs(struct session *session, bool judged, struct error *err)
     if (session->knows_jobs || !judged || !session->facts.has_job_records)
         return 0;
     session->knows_jobs = true;
-    if (judge_executables(session, err) < 0 ||
-        find_production(session, "name_totals", "queries/choice.sql#production_names", err) < 0)
+    if (judge_executables(session, err) < 0 || judge_names(session, err) < 0)
         return -1;
     return mark_jobs(session, err);
 }

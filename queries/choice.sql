@@ -4,8 +4,10 @@ SELECT NOT EXISTS (SELECT 1 FROM run WHERE started >= ?1 AND started < ?2
                    LIMIT 1 OFFSET coalesce((SELECT max(id) FROM run), 0) / 16);
 
 -- name: views
--- Takes the conditions on the period and clusters for runs, and for jobs; the whole condition on
--- runs; the least seconds of production; and the whole condition on jobs.
+-- Takes the condition on the period and clusters, three times; the whole condition on runs; the
+-- least seconds of production; and the whole condition on jobs.
+CREATE TEMP VIEW scope_key AS
+SELECT * FROM (SELECT *, first_start AS started FROM rollup_key) WHERE %s;
 CREATE TEMP VIEW scope_run AS SELECT * FROM run WHERE %s;
 CREATE TEMP VIEW scope_job AS SELECT * FROM job WHERE %s;
 CREATE TEMP VIEW chosen_run AS SELECT * FROM run WHERE %s;
@@ -42,14 +44,23 @@ CREATE TEMP VIEW chosen_job AS SELECT * FROM judged_job WHERE %s;
 -- name: executable_totals
 SELECT executable, 1 AS runs, core_hours FROM scope_run;
 
+-- name: cuts_a_key
+-- Whether the period takes only some of the runs that the roll-ups count together.
+SELECT EXISTS (SELECT 1 FROM rollup_key
+               WHERE (first_start < ?1 AND last_start >= ?1) OR (first_start < ?2 AND last_start >= ?2));
+
+-- name: executable_totals_by_key
+SELECT executable, runs, core_hours FROM scope_key;
+
 -- name: production_executables
--- Takes the least share.
+-- Takes the name of one of the two totals above, and the least share.
 INSERT INTO production_executable
-WITH named AS (SELECT id, file_name(iif(script = '', path, script)) AS name FROM executable)
+WITH named AS (SELECT id, file_name(iif(script = '', path, script)) AS name FROM executable),
+used AS (SELECT name, total(core_hours) AS core_hours
+         FROM %s JOIN named ON named.id = executable GROUP BY name)
 SELECT id FROM named
-WHERE name IN (SELECT name FROM executable_totals JOIN named ON named.id = executable
-               GROUP BY name
-               HAVING total(core_hours) >= %!.17g * (SELECT total(core_hours) FROM executable_totals));
+WHERE name IN (SELECT name FROM used
+               WHERE core_hours >= %!.17g * (SELECT total(core_hours) FROM used));
 
 -- name: name_totals
 SELECT iif(runs > 0, NULL, file_name(coalesce(step_name, name, ''))) AS name, 1 AS jobs, core_hours

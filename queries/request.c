@@ -202,6 +202,8 @@ int request_read(struct request *request, const struct question *question,
         read_at(request, err) < 0 || read_faster(request, err) < 0 ||
         read_sizes(request, err) < 0 || read_population(request, err) < 0)
         return -1;
+    if (!options->function)
+        request->options.function = request->view->function;
     request->weight = request->options.weight ? request->options.weight : "";
     return check_choice("order", options->order, "core-hours|runs|mpi-fraction|ratio", err);
 }

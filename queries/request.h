@@ -30,5 +30,5 @@ void request_free(struct request *request);
 /* The name of an option that is set, other than those that every query takes; NULL if none is. */
 const char *request_first_option(const struct query_options *options);
 
-/* Fills the table `asked_function` and session->sized_functions from the option `function`. */
+/* Fills the table `asked_function` from the option `function`. */
 int request_choose_functions(struct session *session, const char *list, struct error *err);

@@ -47,30 +47,11 @@ static int add_words(struct db *db, const char *list, struct error *err)
     return result;
 }
 
-static int list_sized(struct session *session, struct error *err)
-{
-    free(session->sized_functions);
-    session->sized_functions = NULL;
-    session->function_rows = 0;
-    sqlite3_stmt *rows = db_statement(session->db, "queries/request_functions.sql#sized", err);
-    int more;
-    while ((more = db_step(session->db, rows, err)) > 0) {
-        size_t row = (size_t)sqlite3_column_int64(rows, 0);
-        if (!session->sized_functions) {
-            session->function_rows = row + 1;
-            session->sized_functions = mem_alloc(row + 1, sizeof(bool));
-        }
-        session->sized_functions[row] = true;
-    }
-    return more;
-}
-
 int request_choose_functions(struct session *session, const char *list, struct error *err)
 {
     struct db *db = session->db;
     if (db_script(db, "queries/request_functions.sql#clear", err) < 0)
         return -1;
-    int result = list ? add_words(db, list, err)
-                      : db_script(db, "queries/request_functions.sql#add_all", err);
-    return result < 0 ? -1 : list_sized(session, err);
+    return list ? add_words(db, list, err)
+                : db_script(db, "queries/request_functions.sql#add_all", err);
 }

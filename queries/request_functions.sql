@@ -11,6 +11,3 @@ INSERT OR IGNORE INTO asked_function SELECT id, role != 'receive' FROM function 
 
 -- name: add_name
 REPLACE INTO asked_function SELECT id, 1 FROM function WHERE plain = ?1;
-
--- name: sized
-SELECT id FROM asked_function WHERE sized ORDER BY id DESC;

@@ -116,7 +116,6 @@ void session_close(struct session *session)
     map_free(&session->kept);
     free(session->run_condition);
     free(session->job_marks);
-    free(session->sized_functions);
     free(session);
 }
 

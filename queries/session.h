@@ -42,9 +42,6 @@ struct session {
     struct samples samples; /* the last that were read under this grouping, */
     char *samples_source;   /* and from what; NULL if there are none */
     bool read_jobs;         /* the last answer rests on job records */
-
-    bool *sized_functions; /* by the function's row: those whose messages are asked about */
-    size_t function_rows;
 };
 
 /* Runs the named statements, after putting the values in as sqlite3_mprintf() does. */

@@ -4,7 +4,6 @@
 
 #include "base/format.h"
 #include "base/memory.h"
-#include "db/rollup_detail.h"
 #include "queries/session.h"
 
 enum { MONTHS_PER_YEAR = 12, TM_FIRST_YEAR = 1900, SECONDS_PER_DAY = 86400, KEPT_DAYS = 4096 };
@@ -60,24 +59,6 @@ static const struct session *session_of(sqlite3_context *context)
     return ((const struct bound_function *)sqlite3_user_data(context))->session;
 }
 
-/* mean_size(rollup_run.means): over the functions asked about; NULL if they sent nothing. */
-static void mean_size(sqlite3_context *context, sqlite3_value *value)
-{
-    const struct session *session = session_of(context);
-    const unsigned char *at = sqlite3_value_blob(value);
-    const unsigned char *end = at ? at + sqlite3_value_bytes(value) : NULL;
-    wide messages = 0, bytes = 0;
-    for (struct mean_size mean; means_next(&at, end, &mean);) {
-        size_t function = (size_t)mean.function;
-        if (function < session->function_rows && session->sized_functions[function]) {
-            messages += mean.messages;
-            bytes += mean.bytes;
-        }
-    }
-    if (messages)
-        sqlite3_result_double(context, (double)((long double)bytes / (long double)messages));
-}
-
 static struct job_mark mark_of(sqlite3_context *context, sqlite3_value *job)
 {
     const struct session *session = session_of(context);
@@ -128,7 +109,6 @@ static void dispatch(sqlite3_context *context, int count, sqlite3_value **values
 int session_add_functions(struct session *session, struct error *err)
 {
     static const struct sql_function list[] = {{"file_name", file_name},
-                                               {"mean_size", mean_size},
                                                {"job_runs", job_runs},
                                                {"job_partial_runs", job_partial_runs},
                                                {"job_has_production_run", job_has_production_run},

@@ -45,7 +45,7 @@ void totals_bind_wide(sqlite3_stmt *statement, int place, wide value)
 }
 
 /* Neumaier's compensated sum of the real numbers, beside the exact one of the integers. */
-struct measure {
+struct total {
     wide whole;
     double real, lost;
     bool known, has_real;
@@ -60,7 +60,7 @@ struct gathering {
     struct map sums; /* from such a key to its measures */
 };
 
-static void add_measure(struct measure *measure, sqlite3_value *value)
+static void add_measure(struct total *measure, sqlite3_value *value)
 {
     int type = sqlite3_value_type(value);
     if (type == SQLITE_INTEGER) {
@@ -109,7 +109,7 @@ static int gather_row(struct gathering *gathering, struct error *err)
     }
     for (int i = gathering->grouped; i < gathering->keys; i++)
         add_key(key, sqlite3_column_value(row, i));
-    struct measure *measures = map_add(&gathering->sums, text_get(key), key->length, NULL);
+    struct total *measures = map_add(&gathering->sums, text_get(key), key->length, NULL);
     for (int i = gathering->keys; i < gathering->columns; i++)
         add_measure(measures++, sqlite3_column_value(row, i));
     return 0;
@@ -134,7 +134,7 @@ static void bind_keys(const struct gathering *gathering, sqlite3_stmt *insert, c
     }
 }
 
-static void bind_measure(sqlite3_stmt *insert, int place, const struct measure *measure)
+static void bind_measure(sqlite3_stmt *insert, int place, const struct total *measure)
 {
     if (measure->has_real)
         sqlite3_bind_double(insert, place, measure->real + measure->lost + (double)measure->whole);
@@ -154,7 +154,7 @@ static int store(const struct gathering *gathering, struct kept_totals *kept, st
     text_free(&names);
     int result = insert ? 0 : -1;
     for (size_t row = 0; row < gathering->sums.count && result == 0; row++) {
-        const struct measure *measures = map_value_at(&gathering->sums, row);
+        const struct total *measures = map_value_at(&gathering->sums, row);
         sqlite3_clear_bindings(insert);
         bind_keys(gathering, insert, map_key_at(&gathering->sums, row));
         for (int i = gathering->keys; i < gathering->columns; i++)
@@ -179,8 +179,7 @@ static int build(struct session *session, sqlite3_stmt *rows, struct kept_totals
                                   .grouped = is_column(rows, 0, "grp")};
     while (!is_column(rows, gathering.keys, "runs") && !is_column(rows, gathering.keys, "jobs"))
         gathering.keys++;
-    gathering.sums.value_size =
-        (size_t)(gathering.columns - gathering.keys) * sizeof(struct measure);
+    gathering.sums.value_size = (size_t)(gathering.columns - gathering.keys) * sizeof(struct total);
     int more;
     while ((more = db_step(session->db, rows, err)) > 0 &&
            (more = gather_row(&gathering, err)) == 0)

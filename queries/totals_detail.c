@@ -4,41 +4,37 @@
 #include "base/progress.h"
 #include "queries/totals.h"
 
-static const double NS_PER_SECOND = 1e9;
-static const double NS_PER_HOUR = 3600e9;
+#define NS_PER_SECOND 1e9
+#define NS_PER_HOUR 3600e9
+#define TIME_COLUMNS "seconds, unknown_core_hours, transfer_core_hours, wait_core_hours"
+#define CORE_HOURS "core_hours AS (unknown_core_hours + transfer_core_hours + wait_core_hours)"
 
-/* A measure with no unit stays an integer. Measures come in the order of db/rollup_detail.h. */
+/* What each measure is divided by; one with 0 stays an integer. */
+static const double time_units[SUM_MEASURES] = {[MEASURE_NS] = NS_PER_SECOND,
+                                                [MEASURE_UNKNOWN_CORE_NS] = NS_PER_HOUR,
+                                                [MEASURE_TRANSFER_CORE_NS] = NS_PER_HOUR,
+                                                [MEASURE_WAIT_CORE_NS] = NS_PER_HOUR,
+                                                [MEASURE_TRANSFER_NS] = NS_PER_SECOND,
+                                                [MEASURE_WAIT_NS] = NS_PER_SECOND};
+static const double counter_units[SUM_MEASURES] = {[COUNTER_RANK_NS] = NS_PER_SECOND};
+
+/* The columns are the label, the key, and the measures in the order of db/rollup_detail.h. */
 static const struct part_layout {
     const char *name, *block_statement, *columns;
-    int keys, measures;
-    const double *units[SUM_MEASURES];
+    int measures;
+    const double *units;
 } layouts[PART_COUNT] = {
-    [PART_CALLS] = {"call_totals",
-                    "queries/totals.sql#call_totals",
-                    "label, function, calls, seconds, core_hours, known_seconds, wait_seconds, "
-                    "bytes, messages, block_bytes",
-                    1,
-                    CALL_BLOCK_BYTES + 1,
-                    {[CALL_NS] = &NS_PER_SECOND,
-                     [CALL_CORE_NS] = &NS_PER_HOUR,
-                     [CALL_KNOWN_NS] = &NS_PER_SECOND,
-                     [CALL_WAIT_NS] = &NS_PER_SECOND}},
-    [PART_COUNTERS] = {"counter_totals",
-                       "queries/totals.sql#counter_totals",
-                       "label, counter, runs, value, ranks, rank_seconds",
-                       1,
-                       COUNTER_RANK_NS + 1,
-                       {[COUNTER_RANK_NS] = &NS_PER_SECOND}},
-    [PART_SIZES] = {"size_totals",
-                    "queries/totals.sql#size_totals",
-                    "label, function, bin, comm_bin, messages, seconds, core_hours, "
-                    "known_core_hours, wait_core_hours",
-                    3,
-                    SIZE_WAIT_CORE_NS + 1,
-                    {[SIZE_NS] = &NS_PER_SECOND,
-                     [SIZE_CORE_NS] = &NS_PER_HOUR,
-                     [SIZE_KNOWN_CORE_NS] = &NS_PER_HOUR,
-                     [SIZE_WAIT_CORE_NS] = &NS_PER_HOUR}}};
+    [PART_CALLS] = {"call_totals", "queries/totals.sql#call_totals",
+                    "label, function, calls, " TIME_COLUMNS ", transfer_seconds, wait_seconds, "
+                    "bytes, messages, block_bytes, " CORE_HOURS,
+                    MEASURE_BLOCK_BYTES + 1, time_units},
+    [PART_COUNTERS] = {"counter_totals", "queries/totals.sql#counter_totals",
+                       "label, counter, runs, value, ranks, rank_seconds", COUNTER_RANK_NS + 1,
+                       counter_units},
+    [PART_SIZES] = {"size_totals", "queries/totals.sql#size_totals",
+                    "label, cell, messages, " TIME_COLUMNS ", " CORE_HOURS ", "
+                    "function AS (cell >> 13), bin AS (cell >> 6 & 127), comm_bin AS (cell & 63)",
+                    MEASURE_WAIT_CORE_NS + 1, time_units}};
 
 /* The chosen runs of one block. */
 struct tally {
@@ -160,13 +156,11 @@ static void bind_sum(const struct summing *summing, sqlite3_stmt *insert, const 
     const struct part_layout *layout = &layouts[summing->part];
     uint64_t key = sum->key & ((UINT64_C(1) << SUM_KEY_BITS) - 1);
     sqlite3_bind_value(insert, 1, summing->session->groups.labels[sum->key >> SUM_KEY_BITS]);
-    for (int bin = layout->keys; bin > 1; bin--, key >>= SIZE_BIN_BITS)
-        sqlite3_bind_int(insert, 1 + bin, (int)(key & ((1 << SIZE_BIN_BITS) - 1)));
     sqlite3_bind_int64(insert, 2, (int64_t)key);
     for (int i = 0; i < layout->measures; i++) {
-        int place = 2 + layout->keys + i;
-        if (layout->units[i])
-            sqlite3_bind_double(insert, place, (double)sum->measures[i] / *layout->units[i]);
+        int place = 3 + i;
+        if (layout->units[i] > 0)
+            sqlite3_bind_double(insert, place, (double)sum->measures[i] / layout->units[i]);
         else
             totals_bind_wide(insert, place, sum->measures[i]);
     }
@@ -175,8 +169,8 @@ static void bind_sum(const struct summing *summing, sqlite3_stmt *insert, const 
 static int store(const struct summing *summing, struct kept_totals *kept, struct error *err)
 {
     const struct part_layout *layout = &layouts[summing->part];
-    sqlite3_stmt *insert = totals_create(summing->session, layout->columns,
-                                         1 + layout->keys + layout->measures, kept, err);
+    sqlite3_stmt *insert =
+        totals_create(summing->session, layout->columns, 2 + layout->measures, kept, err);
     int result = insert ? 0 : -1;
     for (size_t i = 0; i < summing->sums.count && result == 0; i++) {
         bind_sum(summing, insert, &summing->sums.entries[i]);

@@ -22,15 +22,13 @@ CREATE TABLE rollup_key (
     kind INTEGER NOT NULL,
     user INTEGER NOT NULL,
     project INTEGER NOT NULL,
-    runs INTEGER NOT NULL,                -- that have this key, whichever block they are in
     block INTEGER NOT NULL,
+    runs INTEGER NOT NULL,                -- that have this key, whichever block they are in,
+    core_hours REAL NOT NULL,             -- their core-hours,
+    first_start INTEGER,                  -- and bounds on their starts
+    last_start INTEGER,
     PRIMARY KEY (month, cluster, executable, library, kind, user, project)
 ) WITHOUT ROWID;
 
--- What cannot be summed; see db/rollup_detail.h.
-CREATE TABLE rollup_run (
-    run INTEGER PRIMARY KEY,
-    block INTEGER NOT NULL,
-    features INTEGER NOT NULL,
-    means BLOB
-);
+-- `features` has the bits of db/rollup_features.h.
+CREATE TABLE rollup_run (run INTEGER PRIMARY KEY, block INTEGER NOT NULL, features INTEGER NOT NULL);

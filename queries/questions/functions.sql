@@ -9,7 +9,8 @@ WITH whole AS MATERIALIZED (
     WHERE class != 'init' GROUP BY label),
 used AS (
     SELECT call.label, plain, family, mode, calls, call.seconds, bytes, messages, block_bytes,
-           known_seconds, wait_seconds, whole.core_hours AS group_core_hours,
+           transfer_seconds + wait_seconds AS known_seconds, wait_seconds,
+           whole.core_hours AS group_core_hours,
            iif(class = 'init' OR whole.core_hours = 0, NULL, call.core_hours) AS core_hours,
            iif(class = 'init', NULL,
                coalesce(call.core_hours / whole.core_hours, call.seconds / whole.seconds)) AS share

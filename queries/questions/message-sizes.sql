@@ -3,8 +3,8 @@
 
 -- name: shared
 WITH cell AS (
-    SELECT label, plain, class, messages, seconds, core_hours, known_core_hours, wait_core_hours,
-           bin, size.low, size.high,
+    SELECT label, plain, class, messages, seconds, core_hours,
+           transfer_core_hours, wait_core_hours, unknown_core_hours, bin, size.low, size.high,
            nullif(comm.low, 0) AS comm_low, nullif(comm.high, 0) AS comm_high
     FROM size_totals
     JOIN function ON function.id = function
@@ -35,16 +35,28 @@ ORDER BY label, low, comm_low;
 SELECT plain AS function, class, library.name AS library, nullif(version, '') AS version,
        low, high, comm_low, comm_high, sum(messages) AS messages, sum(seconds) AS seconds,
        nullif(sum(core_hours), 0) AS core_hours,
-       iif(sum(known_core_hours) > 0, sum(known_core_hours - wait_core_hours), NULL)
+       iif(sum(core_hours) > sum(unknown_core_hours), sum(transfer_core_hours), NULL)
            AS transfer_core_hours,
-       iif(sum(known_core_hours) > 0, sum(wait_core_hours), NULL) AS wait_core_hours,
-       iif(sum(core_hours) > 0, sum(core_hours - known_core_hours), NULL) AS unknown_core_hours
+       iif(sum(core_hours) > sum(unknown_core_hours), sum(wait_core_hours), NULL) AS wait_core_hours,
+       iif(sum(core_hours) > 0, sum(unknown_core_hours), NULL) AS unknown_core_hours
 FROM cell LEFT JOIN library ON trim(library.name || ' ' || version) = label
 GROUP BY label, plain, low, comm_low
 ORDER BY core_hours DESC, seconds DESC, plain, low, comm_low;
 
 -- name: runs
-SELECT grp, mean_size(means), core_hours FROM grouped_run JOIN rollup_run ON rollup_run.run = id;
+-- The view run_call would read all of a run's functions, where this finds just those asked about.
+SELECT grp, total(sent + blocks_over_sent) / total(calls + messages_over_calls), core_hours
+FROM grouped_run AS run CROSS JOIN asked_function CROSS JOIN packed_call
+WHERE sized AND packed_call.id = run.id << 11 | asked_function.id AND messages_over_calls IS NOT NULL
+GROUP BY run.id;
+
+-- name: runs_notes
+SELECT 'A value is one run''s mean size in ' || :function || '.'
+UNION ALL
+SELECT 'This is incomplete: it needs the calls of runs that have been pruned, of which there are '
+       || as_count(count(*)) || '.'
+FROM (SELECT 1 FROM rollup_key WHERE kind & 2 LIMIT 1) CROSS JOIN chosen_run
+WHERE flags & 128 GROUP BY NULL;
 
 -- name: notes
 SELECT 'These are the sends and the collectives together; --function chooses among them. The size '

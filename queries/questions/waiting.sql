@@ -8,18 +8,18 @@ SELECT grp, 1 AS runs, core_hours, balanced_core_hours,
        local_bytes, remote_bytes
 FROM grouped_run;
 
+-- name: calls
+WITH timed AS (SELECT * FROM call_totals),
+
+-- name: sizes
+WITH timed AS (SELECT * FROM size_totals WHERE bin BETWEEN :first_bin AND :last_bin),
+
 -- name: shared
--- A function's time comes from its calls, because not every call has a size, unless a range of
--- sizes is asked for. The two sources are rounded apart, so under a millionth is nothing.
-WITH part AS (
-    SELECT label, function, core_hours, 0 AS known, 0 AS waiting FROM call_totals WHERE NOT :by_size
-    UNION ALL
-    SELECT label, function, :by_size * core_hours, known_core_hours, wait_core_hours
-    FROM size_totals WHERE bin BETWEEN :first_bin AND :last_bin),
+-- It follows `calls`, or `sizes` where a range of sizes is asked for.
 split AS MATERIALIZED (
-    SELECT label, plain, sum(core_hours) AS mpi, sum(known) AS known, sum(waiting) AS waiting,
-           iif(sum(known) < sum(core_hours) * (1 - 1e-6), sum(core_hours) - sum(known), 0) AS unknown
-    FROM part JOIN function ON function.id = function
+    SELECT label, plain, sum(core_hours) AS mpi, sum(unknown_core_hours) AS unknown,
+           sum(transfer_core_hours + wait_core_hours) AS known, sum(wait_core_hours) AS waiting
+    FROM timed JOIN function ON function.id = function
     WHERE class != 'init' AND function IN (SELECT id FROM asked_function)
     GROUP BY label, plain),
 whole AS (

@@ -129,8 +129,7 @@ def changed_site(tmp_path_factory):
 def test_pruning_keeps_the_sums_and_says_what_it_cannot_answer(changed_site):
     census = changed_site
     questions = [[*query.split(), *options.split()]
-                 for query in ("functions", "message-sizes", "savings", "counters", "features",
-                               "message-sizes --view runs")
+                 for query in ("functions", "message-sizes", "savings", "counters", "features")
                  for options in ("", "--user user2", "--project metals", "--app ocean",
                                  "--cluster beta", "--production", "--from 2026-02-01",
                                  "--by user")]
@@ -140,4 +139,5 @@ def test_pruning_keeps_the_sums_and_says_what_it_cannot_answer(changed_site):
     for question, (rows, notes) in zip(questions, before):
         assert ask(census, *question) == ([pytest.approx(row) for row in rows], notes), question
     assert "been pruned" in ask(census, "functions", "--from", "2026-02-07")[1]
+    assert "been pruned" in ask(census, "message-sizes", "--view", "runs")[1]
     assert "pruned" not in ask(census, "functions", "--from", "2026-02-20")[1]
