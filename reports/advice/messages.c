@@ -12,10 +12,12 @@
 
 /* Starting a message costs about as much as moving this many bytes. */
 static const double latency_bytes = 4096;
+/* The most that asking the receiver first is taken to add to a message. */
+static const double handshake_seconds = 20e-6;
 static const double most = 0.5;
 
 struct traffic {
-    double messages, bytes;
+    double messages, bytes, seconds;
 };
 
 static double weight_of(struct traffic traffic)
@@ -62,6 +64,7 @@ static void add_sizes_within(const struct subject *subject, const struct run_cal
         if (least_mean >= least && largest_mean <= largest) {
             found->messages += messages;
             found->bytes += messages * least_mean;
+            found->seconds += call->sizes[i].seconds;
         }
     }
 }
@@ -106,10 +109,6 @@ bool judge_eager(const struct subject *subject, struct finding *finding)
     if (!(limit > 0 && finding->share > subject->limits->min_share))
         return false;
     struct traffic all = all_sends(subject);
-    double rank_seconds = (double)run->ranks * run->seconds;
-    /* With rare messages, the time is spent waiting for something other than the handshake. */
-    if (all.messages * subject->limits->jitter < subject->limits->min_share * rank_seconds)
-        return false;
     struct traffic above = {0};
     for (size_t i = 0; i < run->call_count; i++) {
         const struct run_call *call = &run->calls[i];
@@ -120,7 +119,10 @@ bool judge_eager(const struct subject *subject, struct finding *finding)
     finding_cite(finding, format_whole_bytes, limit);
     finding_cite(finding, format_percent, finding->share);
     finding_cite(finding, format_whole_bytes, largest);
-    return weight_of(above) > most * weight_of(all);
+    /* Rare messages whose sends return at once are not what the time goes on. */
+    double suspect_seconds = fmax(above.seconds, above.messages * handshake_seconds);
+    return weight_of(above) > most * weight_of(all) &&
+           run_share(run, suspect_seconds) > subject->limits->min_share;
 }
 
 bool judge_blocking(const struct subject *subject, struct finding *finding)

@@ -11,9 +11,10 @@
 #include <string.h>
 #include <time.h>
 
-enum { KIB = 1024, MIB = KIB * KIB, BURST = 200, EAGER_LIMIT = 4040 };
+enum { KIB = 1024, MIB = KIB * KIB, BURST = 200, EAGER_LIMIT = 8255 };
 
 static const double run_seconds = 0.25;
+static const double turn_seconds = 0.07;
 static const double step_seconds = 0.02;
 
 static char outgoing[2 * MIB], incoming[2 * MIB];
@@ -39,10 +40,10 @@ static void exchange(int partner, int bytes)
     MPI_Waitall(2, requests, statuses);
 }
 
-static void exchange_often(const struct world *world, int bytes)
+static void exchange_blocking(int partner, int bytes)
 {
-    for (int i = 0; i < BURST; i++)
-        exchange(world->rank ^ 1, bytes);
+    MPI_Sendrecv(outgoing, bytes, MPI_BYTE, partner, 0, incoming, bytes, MPI_BYTE, partner, 0,
+                 MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
 static void reduce(int bytes, int times)
@@ -68,26 +69,16 @@ static void imbalance(const struct world *world)
 static void waiting(const struct world *world)
 {
     bool late = world->round % 2 == world->rank && !world->twin;
-    compute(late ? 2 * step_seconds : step_seconds);
+    compute(late ? 3 * turn_seconds : turn_seconds);
     MPI_Barrier(MPI_COMM_WORLD);
-}
-
-/* Computes so long that the communication since `start` is about 2% of the time. */
-static void outweigh(double start)
-{
-    enum { TIMES_LONGER = 50 };
-    double seconds = MPI_Wtime() - start;
-    MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
-    compute(TIMES_LONGER * (seconds < step_seconds ? seconds : step_seconds));
 }
 
 static void barriers(const struct world *world)
 {
-    double start = MPI_Wtime();
-    for (int i = 0; i < BURST; i++)
+    for (int i = 0; i < (world->twin ? 1 : BURST); i++)
         MPI_Barrier(MPI_COMM_WORLD);
     if (world->twin)
-        outweigh(start);
+        compute(run_seconds);
 }
 
 static void tiny_allreduce(const struct world *world)
@@ -102,7 +93,8 @@ static void large_allreduce(const struct world *world)
 
 static void small_sends(const struct world *world)
 {
-    exchange_often(world, world->twin ? 2 * KIB : 8);
+    for (int i = 0; i < BURST; i++)
+        exchange(world->rank ^ 1, world->twin ? 2 * KIB : 8);
 }
 
 static void blocking(const struct world *world)
@@ -111,15 +103,15 @@ static void blocking(const struct world *world)
         if (world->twin)
             exchange(world->rank ^ 1, MIB);
         else
-            MPI_Sendrecv(outgoing, MIB, MPI_BYTE, world->rank ^ 1, 0, incoming, MIB, MPI_BYTE,
-                         world->rank ^ 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+            exchange_blocking(world->rank ^ 1, MIB);
     }
 }
 
 /* Both sizes are in one bin. */
 static void eager_limit(const struct world *world)
 {
-    exchange_often(world, world->twin ? EAGER_LIMIT : EAGER_LIMIT + 8);
+    for (int i = 0; i < BURST; i++)
+        exchange_blocking(world->rank ^ 1, world->twin ? EAGER_LIMIT : EAGER_LIMIT + 1);
 }
 
 static void small_alltoall(const struct world *world)

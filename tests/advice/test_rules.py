@@ -31,6 +31,8 @@ class Habits:
 
     def launch(self, *words, env=None, **options):
         spool = self.new_spool()
+        if "ranks" not in options:
+            options["launcher"] = ("--bind-to", "hwthread")
         launch(self.mpi, build(self.mpi, "tests/advice/habits.c"), *words, cwd=self.folder,
                env=collecting(spool) | {"AP_DISABLE_HPM": 1} | (env or {}), **options)
         return spool
@@ -75,7 +77,7 @@ def habits(tmp_path):
     "barriers", "tiny-allreduce", "large-allreduce", "small-sends", "blocking", "eager-limit",
     "communicators", "polling", "thread-level"])
 def test_a_habit_is_found_and_its_twin_is_not(habits, rule):
-    site = {"eager_limit": 4040}
+    site = {"eager_limit": 8255}
     view = habits.show(habits.launch_even(rule), site=site)
     assert rule in findings(view), view
     view = habits.show(habits.launch_even(rule, "twin"), site=site)
@@ -124,7 +126,8 @@ def show_latest(census, *spools):
     for spool in spools:
         shutil.copytree(spool, census.spool, dirs_exist_ok=True)
     census.ingest()
-    return census.run("show", census.value("SELECT run_id FROM runs ORDER BY started DESC")).stdout
+    latest = census.value("SELECT run_id FROM runs ORDER BY started DESC LIMIT 1")
+    return census.run("show", latest).stdout
 
 
 def test_scaling_and_regression_rest_on_the_history(habits, census):

@@ -111,7 +111,7 @@ def test_edge(tmp_path, case):
     ("MPI_Isend", 16510, 10**6, ["eager-limit"]), ("MPI_Isend", 16511, 10**6, []),
     ("MPI_Issend", 8256, 10**6, []), ("MPI_Isend", 8256, 100, [])])
 def test_the_eager_limit_is_exact_inside_a_bin(tmp_path, name, size, calls, expected):
-    content = run(taking(0.2, name, calls, size))
+    content = run(taking(0.01, name, calls, size), taking(0.2, "MPI_Waitall"))
     assert findings(view_of(tmp_path, content, site={"eager_limit": 8255})) == expected
     assert findings(view_of(tmp_path, content)) == []
 
