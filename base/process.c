@@ -45,7 +45,7 @@ static bool ends_within(pid_t pid, double seconds, int *status)
 /* SIGTERM comes first, so that a launcher can end its ranks. */
 static int await(const struct process *process, pid_t pid, struct error *err)
 {
-    const char *name = process->words[0];
+    const char *name = process->name ? process->name : process->words[0];
     int status = 0;
     if (!ends_within(pid, process->timeout_seconds, &status)) {
         kill(pid, SIGTERM);

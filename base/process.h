@@ -9,6 +9,7 @@ struct process {
     const char *const *words;    /* the program, looked up in PATH, and its arguments; then NULL */
     const char *const *settings; /* NAME=VALUE for its environment; then NULL. May be NULL. */
     const struct stat *as_owner; /* root runs it as this file's user and group. May be NULL. */
+    const char *name;            /* for messages, if not the first word */
     double timeout_seconds;
 };
 

@@ -109,6 +109,7 @@ static int launch(const struct trial *trial, struct error *err)
                                   "AP_DISABLE=0", trial->probe, NULL},
         .settings = (const char *[]){"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
                                      "OMPI_MCA_rmaps_base_oversubscribe=1", NULL},
+        .name = "it",
         .timeout_seconds = doctor->timeout_seconds};
     int result = process_run(&process, NULL, err);
     free(site_file);
@@ -131,6 +132,7 @@ static int ingest_once(const struct doctor *doctor, struct error *err)
                                                               "--config", file, "--db", db,
                                                               "--spool", spool, NULL},
                                     .as_owner = &owner,
+        .name = "ingest",
                                     .timeout_seconds = doctor->timeout_seconds};
     return process_run(&process, NULL, err);
 }

@@ -57,7 +57,7 @@ def site(slurm, mail):
     site.follow("2.")
     # Quicker than a real site would want, and small enough for jobs of seconds.
     append(CONFIG, "[ingest]\npoll = 0.2\nsettle = 4\n[jobs]\nbackfill = 2h\n"
-                   "[mail]\nmin_core_hours = 0\n")
+                   "[mail]\nmin_core_hours = 0\n[advice]\nmin_seconds = 1.5\n")
     daemon = int(Path("/run/mpicensus-ingest.pid").read_text())
     os.kill(daemon, signal.SIGHUP)
     append("/etc/mpicensus/rollout.conf", "notes = yes\n")

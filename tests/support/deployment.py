@@ -5,6 +5,7 @@ import re
 import shutil
 from pathlib import Path
 
+from support.mpi import OPEN_MPI
 from support.paths import BUILD, ROOT
 
 SPOOL = Path("/var/shared/mpicensus/spool")
@@ -29,8 +30,8 @@ class Deployment:
         """Runs the commands of the section whose heading starts so, and gives their output."""
         (script,) = [text for name, text in guide_sections().items() if name.startswith(heading)]
         assert script
-        return self.slurm.run("bash", "-euo", "pipefail", "-c", script, env=self.values,
-                              cwd=BUILD).stdout
+        return self.slurm.run("bash", "-euo", "pipefail", "-c", script, cwd=BUILD,
+                              env=self.values | OPEN_MPI).stdout
 
     def census(self, *arguments, user="mpicensus", **options):
         return self.slurm.run("mpicensus", *arguments, user=user, **options)
