@@ -101,7 +101,7 @@ static void label_segment(struct bars *bars, const struct plot_mark *mark, struc
     if (canvas_text_width(label.text) + SEGMENT_PADDING > box.width)
         return;
     bool on_dark = strcmp(series_colour(bars->canvas->plot, mark->series), DARK_BLUE) == 0;
-    text_add(&bars->canvas->svg, "<g pointer-events=\"none\" font-size=\"11\">");
+    text_add(&bars->canvas->svg, "<g pointer-events=\"none\">");
     canvas_text(bars->canvas, box.x + box.width / 2, box.y + box.height / 2 + TEXT_MIDDLE,
                 label.text,
                 (struct lettering){.anchor = "middle", .ink = on_dark ? PAPER : "#000"});

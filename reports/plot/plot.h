@@ -74,7 +74,7 @@ void plot_reference(struct plot *plot, const char *label, double x, double y);
 bool plot_is_empty(const struct plot *plot);
 void plot_free(struct plot *plot);
 
-enum plot_width { PLOT_NARROW = 380, PLOT_WIDE = 780 };
+enum plot_width { PLOT_NARROW = 366, PLOT_WIDE = 780 };
 
 /* Appends an <svg> element, for use inside a page. */
 void plot_draw(struct text *out, const struct plot *plot, enum plot_width width);

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from support.paths import BUILD
+from support.reporting import SYNTH
 
 RUNS = 1500
 SYMMETRIC = ("MPI_Allreduce", "MPI_Alltoall", "MPI_Alltoallv", "MPI_Sendrecv")
@@ -16,8 +16,8 @@ POINT_TO_POINT = ("send", "recv")
 
 
 def synth(folder, *options, code=0):
-    done = subprocess.run([BUILD / "bin/census-synth", "--spool", folder / "spool", "--jobs",
-                           folder / "jobs.txt", *map(str, options)], capture_output=True, text=True)
+    done = subprocess.run([SYNTH, "--spool", folder / "spool", "--jobs", folder / "jobs.txt",
+                           *map(str, options)], capture_output=True, text=True)
     assert done.returncode == code, done.stderr
     return done
 
