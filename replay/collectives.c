@@ -2,6 +2,7 @@
  * communicators and a few rounds; a round moves the buffers, and gives each contender one batch of
  * calls, in a shuffled order. So neither a slow moment nor a lucky address favours one of them. */
 #include <math.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/map.h"
@@ -12,6 +13,7 @@
 #include "reports/tune/gain.h"
 
 enum { ROUNDS_PER_VISIT = 12, FEWEST_PASSES = 3, MOST_PASSES = 20, MOST_CALLS = 31 };
+enum { CELLS_PER_GROUP = 8 };
 static const double BATCH_SECONDS = 5e-3, SHORTEST_SECONDS = 1e-9, PROGRESS_SECONDS = 2;
 
 struct visit {
@@ -54,8 +56,7 @@ static double run_batch(struct visit *visit, size_t contender, int calls)
     return median_of(shared + FIRST_TIMED, (size_t)calls);
 }
 
-/* Warms every contender up, and returns how many calls fill a batch, with all that goes with them.
- */
+/* Warms every contender up, and returns how many calls of the slowest fit in a batch. */
 static int warm_up(struct visit *visit)
 {
     double slowest = 0;
@@ -180,7 +181,7 @@ static void show_progress(struct sweep *sweep)
     if (sweep->replay->rank != 0 || now < sweep->next_progress)
         return;
     sweep->next_progress = now + PROGRESS_SECONDS;
-    notice("pass %d: %zu of %zu points settled, at most %s left", sweep->pass + 1, sweep->settled,
+    notice("measuring collectives: %zu of %zu points settled, at most %s left", sweep->settled,
            sweep->points, format_seconds(ceil(fmax(0, sweep->deadline - now))).text);
 }
 
@@ -215,6 +216,16 @@ static void visit_cell(struct sweep *sweep, struct result_cell *cell)
                 visit_point(sweep, cell, trial, &trial->points[i]);
 }
 
+static void run_passes(struct sweep *sweep, size_t first_cell, size_t end_cell, int first_pass,
+                       int end_pass)
+{
+    for (sweep->pass = first_pass; sweep->pass < end_pass; sweep->pass++)
+        for (size_t i = first_cell; i < end_cell; i++)
+            visit_cell(sweep, &sweep->replay->results.cells[i]);
+}
+
+/* The cells get their first passes group by group, so that if time runs out, the most costly have
+ * enough rounds to show a gain. */
 void collectives_measure(struct replay *replay, double deadline)
 {
     struct results *results = &replay->results;
@@ -222,7 +233,8 @@ void collectives_measure(struct replay *replay, double deadline)
     for (size_t i = 0; i < results->cell_count; i++)
         for (size_t j = 0; j < results->cells[i].trial_count; j++)
             sweep.points += results->cells[i].trials[j].point_count;
-    for (; sweep.pass < MOST_PASSES; sweep.pass++)
-        for (size_t i = 0; i < results->cell_count; i++)
-            visit_cell(&sweep, &results->cells[i]);
+    for (size_t first = 0; first < results->cell_count; first += CELLS_PER_GROUP)
+        run_passes(&sweep, first, MIN(first + CELLS_PER_GROUP, results->cell_count), 0,
+                   FEWEST_PASSES);
+    run_passes(&sweep, 0, results->cell_count, FEWEST_PASSES, MOST_PASSES);
 }

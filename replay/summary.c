@@ -141,12 +141,6 @@ static void add_cell(struct table *table, const struct replay *replay,
 static void add_notes(struct table *table, const struct replay *replay, const struct tally *tally)
 {
     const struct results *results = &replay->results;
-    for (const struct result_cell *cell = results->cells;
-         cell < results->cells + results->cell_count; cell++)
-        if (cell->skipped)
-            table_add_note(table, "Not measured: %s of %s on %s ranks; %s.", cell->key.function,
-                           format_size_bin(cell->key.low).text, cell_key_ranks(&cell->key).text,
-                           cell->skipped);
     if (!results->cell_count)
         table_add_note(table, "None of the profile's cells is this library's. A larger --share in "
                               "'mpicensus tune profile' keeps more cells.");
@@ -164,6 +158,24 @@ static void add_notes(struct table *table, const struct replay *replay, const st
                    tally->slower ? "slower: do not install this file." : "slower.");
     if (tally->ruled)
         saving_explain(&tally->saving, results, table);
+}
+
+static void print_skipped(const struct results *results)
+{
+    struct table table = {0};
+    cell_add_columns(&table);
+    table_add_column(&table, "reason", UNIT_PLAIN);
+    for (size_t i = 0; i < results->cell_count; i++) {
+        if (results->cells[i].skipped) {
+            cell_add_key(&table, &results->cells[i].key);
+            table_add_text(&table, results->cells[i].skipped);
+        }
+    }
+    if (table_rows(&table)) {
+        puts("\nNot measured");
+        table_print(&table, TABLE_TEXT);
+    }
+    table_free(&table);
 }
 
 static void add_lines(struct table *table, const struct p2p_results *p2p)
@@ -222,6 +234,7 @@ int summary_print(const struct replay *replay, struct error *err)
            (long long)results->ranks, (long long)results->nodes);
     table_print(&table, TABLE_TEXT);
     table_free(&table);
+    print_skipped(results);
     if (!results->verified)
         print_p2p(replay);
     return tally.fatal ? error_set(err, "a collective gave a wrong result") : 0;

@@ -14,13 +14,12 @@ enum collective_id { ALLGATHER, ALLREDUCE, ALLTOALL, BARRIER, BCAST, REDUCE, COL
 
 struct collective {
     enum collective_id id;
+    int open_mpi_number;
     const char *function; /* MPI_Allreduce */
     const char *name;     /* allreduce */
-    int open_mpi_number;
     /* Why no Open MPI rule is safe for it, or NULL. */
     const char *open_mpi_hazard;
-    /* The leaf of MPICH's device tree that passes a call on whole; NULL if the device always does.
-     */
+    /* The leaf of MPICH's device tree that passes a call on whole; NULL if it always does. */
     const char *mpich_whole;
 };
 

@@ -21,8 +21,8 @@ enum member_type {
 struct member {
     const char *name;
     enum member_type type;
-    size_t offset;
     bool optional; /* NULL, false and the integer 0 are left out */
+    size_t offset;
     const struct shape *shape;
     size_t count_offset;
 };

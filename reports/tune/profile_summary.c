@@ -1,10 +1,12 @@
 /* The profile as people read it. */
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
 #include "reports/tune/profile.h"
 
+enum { MOST_CELLS_SHOWN = 20 };
 /* The bins shown reach this factor below and above the eager limit. */
 enum { EAGER_REACH = 4 };
 /* Where libraries have their limit, for a site that has not measured its own. */
@@ -133,7 +135,11 @@ static void print_section(const char *heading, struct table *table)
 static void print_ranking(const char *title, const struct ranking *ranking, double share)
 {
     struct table table = {0};
-    profile_ranking_table(ranking, &table);
+    struct ranking top = *ranking;
+    top.cell_count = MIN(ranking->cell_count, MOST_CELLS_SHOWN);
+    profile_ranking_table(&top, &table);
+    if (top.cell_count < ranking->cell_count)
+        table_add_note(&table, "These are the first %d; the file has them all.", MOST_CELLS_SHOWN);
     char *heading = mem_printf("%s: %zu of %lld cells make up %g%% of %s core-hours", title,
                                ranking->cell_count, (long long)ranking->all_cells, 100 * share,
                                format_number(ranking->core_hours).text);

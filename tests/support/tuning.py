@@ -63,7 +63,9 @@ def launch(mpi, *program, ranks=2, env=None, preload=(), **options):
         preload = (*preload, launcher.build(mpi, "tests/tune/yield.c", "-shared", "-fPIC"))
     settings = {"OMPI_MCA_mpi_yield_when_idle": int(ranks > 2),
                 "LD_PRELOAD": ":".join(map(str, preload))}
-    return launcher.launch(mpi, *program, ranks=ranks, env=settings | (env or {}), **options)
+    binding = ("-bind-to", "core") if mpi == "mpich" and ranks == 2 else ()
+    return launcher.launch(mpi, *program, ranks=ranks, env=settings | (env or {}),
+                           launcher=binding, **options)
 
 
 def replay(mpi, *arguments, **options):

@@ -175,7 +175,7 @@ def test_open_mpi_rules_return_to_the_default_on_every_side(tmp_path):
 
 
 def changed(path, value):
-    """A damaged copy of good results: the member at `path` gets `value`, or goes if that is None."""
+    """Damages good results: the member at `path` gets `value`, or goes if that is None."""
     def damage(document):
         *parents, last = path
         for step in parents:

@@ -104,4 +104,4 @@ def test_real_runs_reach_the_replay(census):
     make(census, "--share", 1)
     for mpi in MPIS:
         done = replay(mpi, "profile.json", "--out", "out", ranks=1, cwd=census.folder)
-        assert "MPI_Allreduce of 64 B on 2 ranks; too few ranks" in done.stdout
+        assert "MPI_Allreduce 64 B 2 too few ranks" in " ".join(done.stdout.split())

@@ -47,8 +47,8 @@ def test_it_measures_the_cells_and_the_eager_limit(mpi, tmp_path):
         assert len(point["timings"]) > 2
         assert all(len(timing["seconds"]) >= 36 and "wrong" not in timing
                    for timing in point["timings"])
-    assert "MPI_Allreduce of 8 B on 64 ranks; too few ranks: it needs 64" in text
-    assert "MPI_Gather of 8 B on 2 ranks; the replay does not tune" in text
+    assert "MPI_Allreduce 8 B 64 too few ranks: it needs 64" in text
+    assert "MPI_Gather 8 B 2 the replay does not tune" in text
     assert "above --max-bytes" in text and "points settled" in text
 
     assert found["p2p"]["eager_limit"] == limit and f"is {limit} bytes" in text
@@ -74,7 +74,7 @@ def test_it_keeps_to_max_seconds_and_names_what_is_left(mpi, tmp_path):
     cells += [("MPI_Allreduce", 100 << 20, 2), ("MPI_Bcast", 100 << 20, 2)]
     text, found = run(mpi, tmp_path, profile(mpi, cells), "--max-seconds", 1, timeout=30)
     assert "no time was left" in found["cells"][-1]["skipped"]
-    assert "Not measured: MPI_Bcast" in text
+    assert "MPI_Bcast 64-128 MiB 2 no time was left" in text
 
 
 def test_a_wrong_result_is_caught(mpi, tmp_path):
