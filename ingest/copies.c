@@ -82,12 +82,22 @@ static int acl_error(const char *path, struct error *err)
     return error_errno(err, "cannot write to %s", path);
 }
 
+/* Every user must be able to pass through it, whatever the daemon's umask. */
+static int make_top(const char *path, struct error *err)
+{
+    if (access(path, F_OK) == 0)
+        return 0;
+    if (owned_folder(path, TOP_MODE, err) < 0)
+        return -1;
+    return chmod(path, TOP_MODE) < 0 ? error_errno(err, "cannot open %s to the users", path) : 0;
+}
+
 /* Returns a descriptor of the user's folder. */
 static int open_folder(const struct copies *copies, uid_t uid, struct error *err)
 {
     char *path = mem_printf("%s/%u", copies->path, uid);
     int folder = -1;
-    if (owned_folder(copies->path, TOP_MODE, err) == 0 && owned_folder(path, 0700, err) == 0) {
+    if (make_top(copies->path, err) == 0 && owned_folder(path, 0700, err) == 0) {
         folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
         if (folder < 0 || admit(folder, uid, ACL_READ | ACL_EXECUTE) < 0) {
             acl_error(copies->path, err);

@@ -10,6 +10,7 @@
 
 static const double LEAST_POLL_SECONDS = 0.01;
 static const double NAP_SECONDS = 0.1; /* the longest that a signal waits to be seen */
+static const double LONGEST_REST_SECONDS = 15;
 static const double SUMMARY_SECONDS = 60;
 
 static volatile sig_atomic_t stopping, reloading, interrupted;
@@ -102,6 +103,7 @@ static void reload_settings(struct daemon *daemon, config_reloader *reload, void
 static void poll_once(struct daemon *daemon)
 {
     struct error err;
+    double started = clock_elapsed();
     int left = ingest_open(daemon->ingest, &interrupted, &err);
     if (left == 0)
         left = ingest_pass(daemon->ingest, PASS_DAEMON, &err);
@@ -114,8 +116,10 @@ static void poll_once(struct daemon *daemon)
     }
     if (clock_elapsed() >= daemon->summary_due)
         summarise(daemon);
+    /* A retry reads all that waits again, so it should not come without a rest. */
+    double rest = left < 0 ? fmin(clock_elapsed() - started, LONGEST_REST_SECONDS) : 0;
     if (left <= 0)
-        pause_until(clock_elapsed() + daemon->poll_seconds);
+        pause_until(clock_elapsed() + fmax(daemon->poll_seconds, rest));
 }
 
 int daemon_run(const struct config *config, config_reloader *reload, void *context,

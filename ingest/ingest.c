@@ -6,9 +6,11 @@
 #include "base/format.h"
 #include "base/memory.h"
 #include "ingest/ingest_state.h"
+#include "ingest/jobs/load.h"
 #include "ingest/lock.h"
+#include "ingest/ownership.h"
 
-enum { BUSY_STEP_MS = 20, BUSY_STEPS = 3000 };
+enum { BUSY_STEP_MS = 20, BUSY_STEPS = 3000, DB_MODE = 0644 };
 
 static int add_source(struct ingest *ingest, const char *path, struct error *err)
 {
@@ -149,10 +151,12 @@ int ingest_open(struct ingest *ingest, const volatile sig_atomic_t *stop, struct
         return 0;
     if (ingest->lock < 0 && (ingest->lock = lock_take(ingest->db_path, err)) < 0)
         return -1;
+    bool is_new = owned_file(ingest->db_path, DB_MODE);
     if (!(ingest->ledger = ledger_open(ingest->db_path, ingest->apps, err)))
         return -1;
     sqlite3_busy_handler(ingest->ledger->store->db->handle, wait_while_busy, ingest);
-    if (catch_up(ingest, err) < 0) {
+    if ((is_new && jobs_rebuild(ingest->ledger->store, ingest->archive, err) < 0) ||
+        catch_up(ingest, err) < 0) {
         ingest_close(ingest);
         return -1;
     }

@@ -11,7 +11,7 @@
 #include "base/format.h"
 #include "base/memory.h"
 
-/* A file on its way. Each stage gives 0 to go on, REFUSED with `refusal` set, or -1. */
+/* A file on its way. Each stage gives 0 to go on, REFUSED with `refusal` set, GONE or -1. */
 struct arrival {
     char *path;
     int fd;
@@ -20,13 +20,13 @@ struct arrival {
     enum refusal refusal;
 };
 
-enum { REFUSED = 1 };
+enum { REFUSED = 1, GONE };
 #define REFUSE(file, why, err, ...) ((file)->refusal = (why), error_set(err, __VA_ARGS__), REFUSED)
 
 static int open_file(struct arrival *file, struct error *err)
 {
     if (lstat(file->path, &file->status) < 0)
-        return error_errno(err, "cannot read %s", file->path);
+        return errno == ENOENT ? GONE : error_errno(err, "cannot read %s", file->path);
     if (S_ISLNK(file->status.st_mode))
         return REFUSE(file, REFUSED_LINK, err, "it is a symbolic link");
     if (S_ISFIFO(file->status.st_mode))
@@ -126,14 +126,11 @@ static int hand_over(struct intake *intake, struct arrival *file, struct error *
     return 0;
 }
 
-static int set_aside(struct intake *intake, const struct arrival *file, struct error *err)
+/* If this fails it stays claimed, and is read again at the next start. */
+static void set_aside(struct intake *intake, const struct arrival *file)
 {
-    char *aside = spool_set_aside_newer(file->path, file->record->version);
-    if (!aside)
-        return error_errno(err, "cannot move %s", file->path);
-    free(aside);
+    free(spool_set_aside_newer(file->path, file->record->version));
     intake->newer++;
-    return 0;
 }
 
 int intake_file(struct intake *intake, const struct spool *spool, char *path, struct error *err)
@@ -150,7 +147,7 @@ int intake_file(struct intake *intake, const struct spool *spool, char *path, st
     if (result == REFUSED)
         quarantine_put(intake->quarantine, file.path, file.refusal, err->text);
     else if (result == 0 && file.record->kind == RECORD_NEWER)
-        result = set_aside(intake, &file, err);
+        set_aside(intake, &file);
     else if (result == 0)
         result = hand_over(intake, &file, err);
     record_free(file.record);

@@ -21,14 +21,21 @@ static void hand_over(const char *path)
     free(copy);
 }
 
+bool owned_file(const char *path, mode_t mode)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (fd < 0)
+        return false;
+    hand_over(path);
+    close(fd);
+    return true;
+}
+
 int owned_open(const char *path, mode_t mode)
 {
-    int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    if (fd >= 0)
-        hand_over(path);
-    else if (errno == EEXIST)
-        fd = open(path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
-    return fd;
+    if (!owned_file(path, mode) && errno != EEXIST)
+        return -1;
+    return open(path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
 }
 
 int owned_folder(const char *path, mode_t mode, struct error *err)

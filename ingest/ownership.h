@@ -9,6 +9,9 @@
 /* Opens for reading and writing, and follows no link. Returns -1 with errno set. */
 int owned_open(const char *path, mode_t mode);
 
+/* Makes an empty file, unless there is one. Returns whether it did. */
+bool owned_file(const char *path, mode_t mode);
+
 /* Makes the folder and its parents, unless it exists. */
 int owned_folder(const char *path, mode_t mode, struct error *err);
 

@@ -7,6 +7,9 @@
 #include "ingest/jobs/load.h"
 #include "ingest/ledger.h"
 #include "ingest/lock.h"
+#include "ingest/ownership.h"
+
+enum { DB_MODE = 0640 };
 
 struct rebuild {
     const char *path;
@@ -66,6 +69,7 @@ static int count(struct db *db, struct rebuilt *counts, struct error *err)
 static int build_draft(struct rebuild *rebuild, struct rebuilt *counts, struct error *err)
 {
     remove_database(rebuild->draft_path);
+    owned_file(rebuild->draft_path, DB_MODE);
     if (!(rebuild->draft = ledger_open(rebuild->draft_path, rebuild->apps, err)))
         return -1;
     struct store *store = rebuild->draft->store;
@@ -80,6 +84,7 @@ static int build_draft(struct rebuild *rebuild, struct rebuilt *counts, struct e
 /* One transaction replaces all its pages, so its readers, its owner and its modes all stay. */
 static int install(struct rebuild *rebuild, struct error *err)
 {
+    owned_file(rebuild->path, DB_MODE);
     if (rebuild->old)
         db_rollback(rebuild->old);
     else if (!(rebuild->old = db_open(rebuild->path, DB_CREATE, err)))

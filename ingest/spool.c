@@ -37,8 +37,10 @@ static bool names_newer_version(const char *name)
 /* -1 for what is none of ours. */
 static int item_of(const char *name)
 {
-    if (name[0] == '.')
-        return strspn(name + 1, HEX_DIGITS) == RECORD_ID_LENGTH ? SPOOL_DRAFT : -1;
+    if (name[0] == '.') {
+        size_t digits = strspn(name + 1, HEX_DIGITS);
+        return digits == RECORD_ID_LENGTH && name[1 + digits] == '.' ? SPOOL_DRAFT : -1;
+    }
     if (!string_ends_with(name, SUFFIX))
         return -1;
     return names_newer_version(name) ? SPOOL_NEWER : SPOOL_WAITING;

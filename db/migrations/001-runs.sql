@@ -116,15 +116,6 @@ SELECT run.id AS run, run_id, packed.id >> 13 & 2047 AS function,
 FROM run
 CROSS JOIN packed_size AS packed ON packed.id >= run.id << 24 AND packed.id < (run.id + 1) << 24;
 
-CREATE TRIGGER delete_call INSTEAD OF DELETE ON run_call BEGIN
-    DELETE FROM packed_call WHERE id = old.run << 11 | old.function;
-END;
-
-CREATE TRIGGER delete_size INSTEAD OF DELETE ON run_size BEGIN
-    DELETE FROM packed_size
-    WHERE id = ((old.run << 11 | old.function) << 7 | old.bin) << 6 | old.comm_bin;
-END;
-
 CREATE TABLE run_counter (
     run INTEGER NOT NULL REFERENCES run,
     event INTEGER NOT NULL REFERENCES name,

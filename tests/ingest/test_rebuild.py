@@ -63,6 +63,28 @@ def test_a_restored_backup_catches_up_with_the_archive(site):
     assert content(site) == newest
 
 
+def test_ingest_fills_a_new_database_from_the_archive_beside_it(site):
+    before = content(site)
+    site.db.unlink()
+    site.ingest()
+    assert content(site) == before
+
+
+def test_a_pruned_run_keeps_its_totals_and_a_rebuild_has_its_late_part(census):
+    first, late = parts(2)
+    write(census.spool, first)
+    census.ingest()
+    census.run("prune", "--older-than", "1d")
+    pruned = content(census)
+    for _ in range(2):
+        write(census.spool, late)
+        census.ingest()
+        assert (content(census), files_in(census.spool)) == (pruned, [])
+    census.run("rebuild")
+    assert census.row("SELECT status, calls FROM runs JOIN calls USING (run_id)") == \
+        ("complete", 400)
+
+
 def test_without_an_archive_the_database_stays(site):
     before = content(site)
     assert "no archive" in site.run("rebuild", "--archive", site.spool, code=1).stderr
