@@ -19,19 +19,12 @@ static char *make_kept_spool(const char *folder, struct error *err)
     return spool;
 }
 
-/* Trouble here is told, but the exit code stays the program's. */
-static void show_records(const struct invocation *call, const char *spool)
+static int read_records(struct choice *choice, const char *spool, struct error *err)
 {
-    if (!launch_has_records(spool)) {
-        notice("no MPI run was recorded; if there was one, AP_DEBUG_LEVEL=1 tells why");
-        return;
-    }
-    struct error err = {0};
-    struct choice choice = {.config = call->config};
-    if (choice_find(&choice, (const char *[]){spool, NULL}, &err) < 0 ||
-        choice_show(&choice, NULL, call, &err) < 0)
-        notice("%s", err.text);
-    choice_free(&choice);
+    if (!launch_has_records(spool))
+        return error_set(err,
+                         "no MPI run was recorded; if there was one, AP_DEBUG_LEVEL=1 tells why");
+    return choice_find(choice, (const char *[]){spool, NULL}, err);
 }
 
 static int run(struct invocation *call, struct error *err)
@@ -40,11 +33,15 @@ static int run(struct invocation *call, struct error *err)
     char *spool = kept ? make_kept_spool(kept, err) : launch_make_spool(err);
     if (!spool)
         return -1;
+    struct choice choice = {.config = call->config};
     int exit_code = launch_collecting(call->operands, spool, err);
-    if (exit_code >= 0)
-        show_records(call, spool);
+    bool recorded = exit_code >= 0 && read_records(&choice, spool, err) == 0;
     if (!kept)
         launch_remove_spool(spool);
+    /* Trouble with the profile is told, but the exit code stays the program's. */
+    if (exit_code >= 0 && (!recorded || choice_show(&choice, NULL, call, err) < 0))
+        notice("%s", err->text);
+    choice_free(&choice);
     free(spool);
     return exit_code;
 }

@@ -74,6 +74,7 @@ struct rule {
     /* Fills the figures and the share. It may choose other words than the rule's. */
     bool (*judge)(const struct subject *subject, struct finding *finding);
     const char *title, *evidence, *step;
+    bool needs_source; /* the step is a change to the program */
 };
 
 extern const struct rule rules[RULE_COUNT];

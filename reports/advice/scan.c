@@ -215,7 +215,8 @@ static void visit(struct scan *scan, sqlite3_stmt *row, const struct program *pr
                                           db_column_number(row, JOB_CORES), &scan->source},
                               .row = scan->row,
                               .user_row = sqlite3_column_int64(row, USER),
-                              .app_number = program->app_number};
+                              .app_number = program->app_number,
+                              .identified = program->identified};
     read_other_columns(&scan->run, row);
     scan->run.user = name_of(scan, scanned.user_row);
     scan->run.app = program->app;

@@ -11,6 +11,7 @@ struct scanned {
     struct subject subject;
     int64_t row, user_row;
     size_t app_number; /* the same for runs of one application; it counts from 0 */
+    bool identified;   /* a pattern named the application, so it is likely someone else's code */
 };
 
 struct scan_request {

@@ -131,6 +131,8 @@ static json_t *finding_values(const struct point *point)
     json_object_set_new(values, "runs", json_integer(topic->runs));
     json_object_set_new(values, "app_runs", json_integer(point->portfolio->usage.runs));
     json_object_set_new(values, "several_runs", json_boolean(point->portfolio->usage.runs > 1));
+    json_object_set_new(values, "for_developers",
+                        json_boolean(point->rule->needs_source && point->portfolio->identified));
     json_object_set_new(values, "example", example_values(topic));
     json_object_set_new(values, "several_jobs", json_boolean(json_array_size(jobs) > 1));
     json_object_set_new(values, "jobs", jobs);

@@ -61,6 +61,7 @@ static struct portfolio *portfolio_of(struct survey *survey, struct account *acc
         return portfolio;
     portfolio->app = mem_strdup(scanned->subject.run->app);
     portfolio->app_number = scanned->app_number;
+    portfolio->identified = scanned->identified;
     const struct precedent_list *list = precedents_of(survey, account->user, portfolio->app, false);
     if (list) {
         portfolio->precedents = list->items;

@@ -48,6 +48,7 @@ struct topic {
 struct portfolio {
     char *app;
     size_t app_number;
+    bool identified; /* by a pattern */
     struct usage usage;
     struct topic *topics;
     size_t topic_count;

@@ -39,8 +39,14 @@ def test_a_message_has_the_three_largest_findings_in_the_users_numbers(census):
         assert "4 MPI runs of yours on Alpha" in text and "3,500 core-hours" in text
         assert "at most 220 core-hours, in 2 of your 3 runs" in text
         assert "MPI_Barrier took 12.0% of the run, in 1,000 calls per rank" in text
-        assert "From job 11" in text and "Seen in: 11, 12." in text
+        assert "From job 11" in text and "Seen in jobs 11, 12." in text
         assert "AP_DISABLE=1" in text and "write to help@example.org" in text
+
+
+def test_a_user_of_a_known_code_is_not_left_with_a_change_to_its_source(census):
+    load(census, hours_run("user1", executable="/opt/bin/vasp_std"), hours_run("user2"))
+    texts = {user: flowing(body(message)) for user, message in drafts(census).items()}
+    assert "a change to VASP itself" in texts["user1"] and "itself" not in texts["user2"]
 
 
 def test_who_gets_no_mail(census):
