@@ -130,6 +130,9 @@ const char *series_colour(const struct plot *plot, size_t series)
                                           LIGHT_BLUE, "#d55e00", "#f0e442"};
     if (series < plot->series_count && string_starts_with(plot->series[series], "Other"))
         return "#c3cad1";
+    /* Yellow is too faint for a line. */
+    if (plot->kind <= PLOT_POINTS && series + 1 == COUNT_OF(colours))
+        return INK;
     return colours[series % COUNT_OF(colours)];
 }
 

@@ -15,24 +15,29 @@ struct draft {
     struct text x_label, y_label;
 };
 
+static const char *spelt_out(const char *word)
+{
+    static const char *const spellings[][2] = {{"mpi", "MPI"},         {"p2p", "point-to-point"},
+                                               {"cdf", "CDF"},         {"ccdf", "CCDF"},
+                                               {"app", "application"}, {"apps", "applications"}};
+    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
+        if (strcmp(word, spellings[i][0]) == 0)
+            return spellings[i][1];
+    }
+    return word;
+}
+
 void plot_describe_column(struct text *out, const char *name)
 {
-    static const char *const spellings[][2] = {{"core_hour", "core-hour"}, {"mpi", "MPI"},
-                                               {"p2p", "point-to-point"},  {"cdf", "CDF"},
-                                               {"ccdf", "CCDF"},           {"_", " "}};
     size_t start = out->length;
-    while (*name) {
-        size_t i = 0;
-        bool within_word = out->length > start && out->data[out->length - 1] != ' ' && *name != '_';
-        while (i < COUNT_OF(spellings) &&
-               (within_word || !string_starts_with(name, spellings[i][0])))
-            i++;
-        if (i < COUNT_OF(spellings))
-            text_add(out, spellings[i][1]);
-        else
-            text_add_char(out, *name);
-        name += i < COUNT_OF(spellings) ? strlen(spellings[i][0]) : 1;
+    char *words = mem_strdup(name);
+    for (char *rest = words; rest;) {
+        const char *word = strsep(&rest, "_");
+        text_add(out, spelt_out(word));
+        if (rest)
+            text_add(out, strcmp(word, "core") == 0 ? "-" : " ");
     }
+    free(words);
     if (out->length > start)
         out->data[start] = (char)toupper((unsigned char)out->data[start]);
 }

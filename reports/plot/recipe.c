@@ -54,14 +54,14 @@ static struct split *split_of(struct builder *builder, size_t row)
     return split;
 }
 
-/* Makes a series for each of the `most` heaviest values of the split column, or else the first. */
+/* Makes a series for each of the `most` heaviest values of the split column. */
 static void choose_splits(struct builder *builder, size_t most)
 {
     const char *rank = builder->recipe->rank;
     for (size_t row = 0; row < table_rows(builder->table); row++) {
         struct split *split = split_of(builder, row);
         split->place = most;
-        split->weight += rank ? fmax(table_number(builder->table, row, rank), 0) : 0;
+        split->weight += rank ? fmax(table_number(builder->table, row, rank), 0) : 1;
     }
     for (size_t place = 0; place < most && place < builder->splits.count; place++) {
         struct split *best = NULL;

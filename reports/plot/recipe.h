@@ -21,7 +21,7 @@ struct recipe {
     const char *keys[MOST_KEYS];
     struct recipe_series series[MOST_SERIES];
     const char *split;  /* a column whose values each get a series, in place of the first */
-    const char *rank;   /* where there are too many of those, this column's sums choose */
+    const char *rank;   /* of too many, those with most of this are kept; NULL counts their rows */
     const char *spread; /* the column of the first series' error bars */
     size_t rows;        /* the most labels; 0 for the default */
 };

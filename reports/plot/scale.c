@@ -166,6 +166,10 @@ static void fit_log(struct scale *scale, double most_ticks)
     for (int i = first; i <= last; i++) {
         if (i % stride == 0)
             add_tick(scale, landmark(unit, i));
+        if (i < last && is_plain(unit) && 3 * (last - first) < most_ticks) {
+            add_tick(scale, 2 * landmark(unit, i));
+            add_tick(scale, 5 * landmark(unit, i));
+        }
     }
 }
 

@@ -71,7 +71,7 @@ def test_synthetic_data_is_labelled_everywhere_and_real_data_nowhere(full, year)
     assert all("Synthetic data." in figure for figure in full.figures)
     for path in full.folder.glob("*.csv"):
         assert {row["data"] for row in full.table(path.stem)} == {"synthetic"}
-    assert "These runs were generated" not in year.text and "ynthetic" not in year.text
+    assert "synthetic" not in year.everything().lower()
 
 
 def test_anonymising_hides_names_also_those_of_an_earlier_report(synthetic, tmp_path):

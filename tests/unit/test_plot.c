@@ -24,6 +24,7 @@ START_TEST(ticks_are_round_in_their_unit)
     expect_ticks((struct plot_axis){.unit = UNIT_FRACTION, .most = 1}, 0.1, 0.3,
                  "0%|20%|40%|60%|80%|100%");
     expect_ticks((struct plot_axis){.unit = UNIT_COUNT}, 1, 2, "0|1|2");
+    expect_ticks((struct plot_axis){.unit = UNIT_COUNT, .log = true}, 1, 8, "1|2|5|10");
     expect_ticks((struct plot_axis){.unit = UNIT_NUMBER}, -3, 4, "-4|-2|0|2|4");
     expect_ticks((struct plot_axis){.unit = UNIT_NUMBER}, 5, 1.3e6, "0|500k|1M|1.5M");
     expect_ticks((struct plot_axis){.unit = UNIT_SECONDS}, 5, 500,
