@@ -1,5 +1,6 @@
 #include "queries/answer.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/asset.h"
@@ -146,12 +147,24 @@ static const struct samples *read_samples(const struct answering *answering, sql
     return &session->samples;
 }
 
+/* A share that is the whole but for the order of adding must not read as "over 99.9%". */
+static void round_whole_shares(struct table *table)
+{
+    static const double ROUNDING = 1e-12;
+    for (size_t at = 0; at < table->cell_count; at++) {
+        struct cell *cell = &table->cells[at];
+        if (cell->type == CELL_REAL && fabs(cell->real - 1) < ROUNDING)
+            cell->real = 1;
+    }
+}
+
 static int fill_plain(const struct answering *answering, sqlite3_stmt *rows, struct table *table,
                       struct error *err)
 {
     if (sql_fill_table(answering->session->db, rows, table, err) < 0)
         return -1;
     table_rename_column(table, "label", answering->request->group_column);
+    round_whole_shares(table);
     table->sideways = answering->request->view->sideways;
     return 0;
 }

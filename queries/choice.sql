@@ -23,7 +23,7 @@ FROM job;
 
 CREATE TEMP VIEW judged_job AS
 SELECT *,
-       runs > 0 AS profiled,
+       local_month(started) AS month, runs > 0 AS profiled,
        iif(runs > 0, job_has_production_run(first_id),
            seconds >= %!.17g AND file_name(coalesce(step_name, name, '')) IN production_name)
            AS production,

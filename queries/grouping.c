@@ -13,8 +13,6 @@
     "iif(?1 < 0, (SELECT field FROM project_field WHERE project = -?1),"                           \
     "            (SELECT field FROM executable WHERE id = ?1))"
 
-#define MONTH "local_month(started)"
-
 static const struct grouping groupings[] = {
     {"none", "NULL", "NULL", "NULL", false},
     {BY_NAME(cluster)},
@@ -26,9 +24,9 @@ static const struct grouping groupings[] = {
     {"library", "library", NULL, "(SELECT trim(name || ' ' || version) FROM library WHERE id = ?1)",
      false},
     {"ranks", "ranks", NULL, "?1", true},
-    {"month", MONTH, MONTH, "printf('%04d-%02d', ?1 / 12, ?1 % 12 + 1)", true},
-    {"quarter", MONTH, MONTH, "printf('%04d-Q%d', ?1 / 12, ?1 % 12 / 3 + 1)", true},
-    {"year", MONTH, MONTH, "printf('%04d', ?1 / 12)", true},
+    {"month", "month", "month", "printf('%04d-%02d', ?1 / 12, ?1 % 12 + 1)", true},
+    {"quarter", "month", "month", "printf('%04d-Q%d', ?1 / 12, ?1 % 12 / 3 + 1)", true},
+    {"year", "month", "month", "printf('%04d', ?1 / 12)", true},
     {"name", NULL, "name", "?1", false},
     {"reason", NULL, "reason", "?1", false}};
 

@@ -20,6 +20,9 @@ struct session *session_open(const struct config *config, const struct filter *f
 /* Takes NULL. */
 void session_close(struct session *session);
 
+/* Reads the runs once for all tables over them. It pays from the third such question on. */
+int session_expect_many(struct session *session, struct error *err);
+
 /* For statements of the caller's own. The view `chosen_run` has the rows of `run` that pass. */
 struct db *session_db(struct session *session);
 

@@ -1,6 +1,7 @@
 #include "queries/session.h"
 
 #include <stdarg.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "db/rollup_features.h"
@@ -45,9 +46,12 @@ int session_group(struct session *session, const struct grouping *grouping, stru
     if (session->groups.grouping == grouping)
         return 0;
     forget_groups(session);
-    if (session_execute(session, err, "queries/session.sql#group",
-                        grouping->run_key ? grouping->run_key : "NULL",
-                        grouping->job_key ? grouping->job_key : "NULL") < 0)
+    const char *run_key = grouping->run_key ? grouping->run_key : "NULL";
+    bool digested = session->has_digest && strcmp(run_key, "ranks") != 0;
+    if (session_execute(session, err, "queries/session.sql#group", run_key, run_key,
+                        digested ? "run_digest" : "run_terms",
+                        grouping->job_key ? grouping->job_key : "NULL",
+                        grouping->job_key != NULL) < 0)
         return -1;
     return groups_start(&session->groups, session->db, grouping, err);
 }
@@ -87,7 +91,7 @@ static int start(struct session *session, struct error *err)
     if (db_script(db, "queries/session.sql#start", err) < 0 || db_begin(db, err) < 0 ||
         sql_add_exact_sum(db, err) < 0 || session_add_functions(session, err) < 0 ||
         add_catalogue(db, err) < 0 || choice_start(session, err) < 0 ||
-        find_facts(session, err) < 0)
+        db_script(db, "queries/session.sql#measures", err) < 0 || find_facts(session, err) < 0)
         return -1;
     return choice_check_names(session, err);
 }
@@ -117,6 +121,13 @@ void session_close(struct session *session)
     free(session->run_condition);
     free(session->job_marks);
     free(session);
+}
+
+int session_expect_many(struct session *session, struct error *err)
+{
+    forget_groups(session);
+    session->has_digest = totals_provide(session, "queries/session.sql", "run_digest", err) == 0;
+    return session->has_digest ? 0 : -1;
 }
 
 struct db *session_db(struct session *session)

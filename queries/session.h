@@ -28,7 +28,7 @@ struct session {
     struct table remarks; /* its notes go under every answer */
 
     char *run_condition;
-    bool knows_production, knows_jobs;
+    bool has_digest, knows_production, knows_jobs;
     struct job_mark *job_marks; /* by the job's row */
     size_t job_mark_count;
     int64_t unjoined_runs; /* chosen runs with no job record */
@@ -47,7 +47,7 @@ struct session {
 /* Runs the named statements, after putting the values in as sqlite3_mprintf() does. */
 int session_execute(struct session *session, struct error *err, const char *name, ...);
 
-/* Points the views `grouped_run` and `grouped_job` at the grouping. */
+/* Points the views `grouped_run`, `grouped_terms` and `grouped_job` at the grouping. */
 int session_group(struct session *session, const struct grouping *grouping, struct error *err);
 
 void session_forget_samples(struct session *session);

@@ -2,7 +2,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/param.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 #include "base/escape.h"
 #include "base/format.h"
@@ -10,6 +11,7 @@
 #include "base/wrap.h"
 #include "queries/digits.h"
 #include "queries/table.h"
+#include "queries/table_layout.h"
 
 enum { NOTE_WIDTH = 100, FLUSH_BYTES = 1 << 16 };
 
@@ -28,6 +30,20 @@ static void add_plain_number(struct text *out, const struct cell *cell)
         digits_add(out, cell->real);
 }
 
+/* Long rows of digits are hard to compare. Returns false for a number that needs no word. */
+static bool add_large_number(struct text *out, double number)
+{
+    static const char *const words[] = {"billion", "trillion", "quadrillion"};
+    number /= 1e9;
+    for (size_t i = 0; i < COUNT_OF(words) && number >= 0.9995; i++, number /= 1000) {
+        if (number < 999.5) {
+            text_printf(out, "%.3g %s", number, words[i]);
+            return true;
+        }
+    }
+    return false;
+}
+
 void table_describe_cell(struct text *out, const struct cell *cell, enum column_unit unit)
 {
     static struct formatted (*const formats[])(double) = {[UNIT_NUMBER] = format_number,
@@ -40,81 +56,13 @@ void table_describe_cell(struct text *out, const struct cell *cell, enum column_
         return;
     }
     double value = cell->type == CELL_INTEGER ? (double)cell->integer : cell->real;
+    if ((unit == UNIT_COUNT || unit == UNIT_NUMBER) && add_large_number(out, value))
+        return;
     if (unit == UNIT_PLAIN)
         add_plain_number(out, cell);
     else
         text_add(out,
                  (unit == UNIT_TIME ? format_time((int64_t)value) : formats[unit](value)).text);
-}
-
-/* Line 0 is the header. */
-static void terminal_cell(struct text *out, const struct table *table, size_t line, size_t column)
-{
-    struct text plain = {0};
-    if (line == 0)
-        text_add(&plain, table->columns[column].name);
-    else
-        table_describe_cell(&plain, &table->cells[(line - 1) * table->column_count + column],
-                            table->columns[column].unit);
-    text_clear(out);
-    escape_terminal(out, text_get(&plain));
-    text_free(&plain);
-}
-
-struct layout {
-    size_t width;
-    bool left;
-};
-
-static void render_text(struct text *out, const struct table *table)
-{
-    size_t count = table->column_count;
-    struct layout *layouts = mem_alloc(count, sizeof *layouts);
-    struct text cell = {0};
-    for (size_t at = 0; at < count + table->cell_count; at++) {
-        struct layout *layout = &layouts[at % count];
-        terminal_cell(&cell, table, at / count, at % count);
-        layout->width = MAX(layout->width, utf8_width(text_get(&cell)));
-        layout->left |= at >= count && table->cells[at - count].type == CELL_TEXT;
-    }
-    for (size_t at = 0; at < count + table->cell_count; at++) {
-        const struct layout *layout = &layouts[at % count];
-        bool last = at % count == count - 1;
-        terminal_cell(&cell, table, at / count, at % count);
-        long padding = (long)(layout->width - utf8_width(text_get(&cell)));
-        text_repeat(out, " ", layout->left ? 0 : padding);
-        text_add(out, text_get(&cell));
-        text_repeat(out, " ", layout->left && !last ? padding : 0);
-        text_add(out, last ? "\n" : "  ");
-    }
-    text_free(&cell);
-    free(layouts);
-}
-
-static void render_sideways(struct text *out, const struct table *table)
-{
-    struct table list = {0};
-    struct text value = {0};
-    for (size_t i = 0; i < table->column_count; i++) {
-        text_clear(&value);
-        table_describe_cell(&value, &table->cells[i], table->columns[i].unit);
-        table_add_text(&list, table->columns[i].name);
-        table_add_text(&list, text_get(&value));
-    }
-    size_t name_width = 0, value_width = 0;
-    for (size_t i = 0; i < list.cell_count; i += 2) {
-        name_width = MAX(name_width, utf8_width(list.cells[i].text));
-        value_width = MAX(value_width, utf8_width(list.cells[i + 1].text));
-    }
-    for (size_t i = 0; i < list.cell_count; i += 2) {
-        size_t used = utf8_width(list.cells[i].text) + utf8_width(list.cells[i + 1].text);
-        escape_terminal(out, list.cells[i].text);
-        text_repeat(out, " ", (long)(name_width + value_width + 2 - used));
-        escape_terminal(out, list.cells[i + 1].text);
-        text_add_char(out, '\n');
-    }
-    text_free(&value);
-    table_free(&list);
 }
 
 void table_render_head(struct text *out, const struct table *table, enum table_format format)
@@ -175,6 +123,13 @@ void table_flush(struct text *out)
     text_clear(out);
 }
 
+/* 0 unless stdout is a terminal. */
+static size_t terminal_columns(void)
+{
+    struct winsize size;
+    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+}
+
 static void render(struct text *out, const struct table *table, enum table_format format,
                    bool to_stdout)
 {
@@ -182,7 +137,7 @@ static void render(struct text *out, const struct table *table, enum table_forma
     if (!table->column_count)
         return;
     if (format == TABLE_TEXT) {
-        (table->sideways && rows == 1 ? render_sideways : render_text)(out, table);
+        table_layout(out, table, to_stdout ? terminal_columns() : 0);
         return;
     }
     table_render_head(out, table, format);
@@ -201,6 +156,8 @@ void table_render(struct text *out, const struct table *table, enum table_format
 
 void table_print(const struct table *table, enum table_format format)
 {
+    size_t columns = terminal_columns();
+    size_t note_width = columns && columns < NOTE_WIDTH ? columns : NOTE_WIDTH;
     struct text out = {0};
     render(&out, table, format, true);
     for (size_t i = 0; i < table->note_count; i++) {
@@ -211,7 +168,7 @@ void table_print(const struct table *table, enum table_format format)
         struct text note = {0};
         escape_terminal(&note, table->notes[i]);
         text_add(&out, i == 0 && out.length ? "\n" : "");
-        wrap_text(&out, text_get(&note), "", NOTE_WIDTH);
+        wrap_text(&out, text_get(&note), "", note_width);
         text_free(&note);
     }
     fputs(text_get(&out), stdout);

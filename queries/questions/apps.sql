@@ -1,13 +1,10 @@
 -- The applications and how they use MPI, for `apps` and `scaling`.
 
 -- name: run_totals
-SELECT grp, executable, iif(grp IS NULL, user, NULL) AS user, 1 AS runs, seconds,
-       core_hours, timed_core_hours, mpi_core_hours, mpi_fraction IS NOT NULL AS timed_runs,
-       mpi_fraction AS fractions, mpi_fraction * mpi_fraction AS squares,
-       balanced_core_hours,
-       core_hours * load_balance AS balance,
-       core_hours * communication_efficiency AS efficiency
-FROM grouped_run;
+SELECT grp, executable, iif(grp IS NULL, user, NULL) AS user, runs, seconds, core_hours,
+       timed_core_hours, mpi_core_hours, timed_runs, fractions, squares, balanced_core_hours,
+       balance, efficiency
+FROM grouped_terms;
 
 -- name: shared
 -- The mean and the standard deviation (of a sample) are over runs, and the other fractions are

@@ -1,8 +1,7 @@
 -- Who uses which parts of MPI, and which libraries.
 
 -- name: run_totals
-SELECT grp, executable, user, library, features, 1 AS runs, core_hours
-FROM grouped_run LEFT JOIN rollup_run ON rollup_run.run = id;
+SELECT grp, executable, user, library, features, runs, core_hours FROM grouped_terms;
 
 -- name: features
 WITH whole AS (SELECT label, sum(core_hours) AS core_hours FROM run_totals GROUP BY label),

@@ -1,11 +1,9 @@
 -- The headline figures, for `overview` and `trend`.
 
 -- name: run_totals
-SELECT grp, executable, user, project, 1 AS runs, NOT complete AS partial_runs,
-       core_hours, timed_core_hours, mpi_core_hours,
-       core_hours * collective_fraction AS collective_core_hours,
-       core_hours * p2p_fraction AS p2p_core_hours
-FROM grouped_run;
+SELECT grp, executable, user, project, runs, partial_runs, core_hours, timed_core_hours,
+       mpi_core_hours, collective_core_hours, p2p_core_hours
+FROM grouped_terms;
 
 -- name: job_totals
 SELECT grp, 1 AS jobs, core_hours, profiled * core_hours AS profiled_core_hours FROM grouped_job;
@@ -22,7 +20,7 @@ WITH of_runs AS (
            sum(partial_runs) AS partial_runs
     FROM run_totals JOIN executable ON executable.id = executable
     GROUP BY label),
-of_jobs AS MATERIALIZED (SELECT * FROM job_totals WHERE :has_jobs),
+of_jobs AS MATERIALIZED (SELECT * FROM job_totals),
 headline AS (
     SELECT labels.label, iif(:has_jobs, coalesce(jobs, 0), NULL) AS jobs,
            coalesce(runs, 0) AS runs, coalesce(users, 0) AS users, projects,
@@ -43,8 +41,8 @@ SELECT label, jobs, runs, users, apps, core_hours, mpi_fraction, collective_shar
 FROM headline ORDER BY label;
 
 -- name: notes
-SELECT 'The core-hours of ' || as_count(sum(runs)) || ' runs or more are unknown, and are left out.'
-FROM run_totals WHERE core_hours IS NULL GROUP BY NULL
+SELECT 'Some runs'' core-hours are unknown, and are missing from these sums.'
+WHERE EXISTS (SELECT 1 FROM run_totals WHERE core_hours IS NULL)
 UNION ALL
 SELECT 'mpi_fraction is the share of the runs'' core-hours spent in MPI, which collective_share and '
        || 'p2p_share divide.'

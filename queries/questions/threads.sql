@@ -1,11 +1,7 @@
 -- Thread levels: the one asked for, the one provided, and the one that the run's threads needed.
 
 -- name: run_totals
-SELECT grp, executable, thread_required AS required, thread_provided AS provided,
-       CASE WHEN mpi_threads > 1 THEN iif(thread_provided = 3, 3, 2)
-            ELSE coalesce(omp_threads > 1, 0) END AS used,
-       1 AS runs, core_hours
-FROM grouped_run;
+SELECT grp, executable, required, provided, used, runs, core_hours FROM grouped_terms;
 
 -- name: shared
 WITH usage AS MATERIALIZED (

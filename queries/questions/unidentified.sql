@@ -1,7 +1,7 @@
 -- The executables that no pattern names.
 
 -- name: run_totals
-SELECT executable, user, 1 AS runs, core_hours FROM chosen_run;
+SELECT executable, user, runs, core_hours FROM grouped_terms;
 
 -- name: unidentified
 SELECT path AS executable, nullif(script, '') AS script, sum(core_hours) AS core_hours,

@@ -2,11 +2,8 @@
 -- and `savings`.
 
 -- name: run_totals
-SELECT grp, 1 AS runs, core_hours, balanced_core_hours,
-       core_hours * load_balance AS balance,
-       core_hours * communication_efficiency AS efficiency,
-       local_bytes, remote_bytes
-FROM grouped_run;
+SELECT grp, runs, core_hours, balanced_core_hours, balance, efficiency, local_bytes, remote_bytes
+FROM grouped_terms;
 
 -- name: calls
 WITH timed AS (SELECT * FROM call_totals),

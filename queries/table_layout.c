@@ -1,0 +1,160 @@
+#include "queries/table_layout.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/escape.h"
+#include "base/memory.h"
+
+static const char GAP[] = "  ";
+static const char BOLD[] = "\033[1m", PLAIN[] = "\033[0m";
+
+struct layout {
+    size_t width;
+    bool left;
+    char *heading; /* with line breaks, if it has several lines */
+    size_t heading_lines;
+};
+
+/* Leaves the cell in `out`, ready for a terminal. */
+static const char *shown_cell(struct text *out, const struct table *table, size_t at)
+{
+    struct text plain = {0};
+    table_describe_cell(&plain, &table->cells[at], table->columns[at % table->column_count].unit);
+    text_clear(out);
+    escape_terminal(out, text_get(&plain));
+    text_free(&plain);
+    return text_get(out);
+}
+
+static char *shown_name(const struct column *column)
+{
+    struct text name = {0};
+    escape_terminal(&name, column->name);
+    return text_take(&name);
+}
+
+static void add_padded(struct text *out, const char *text, const struct layout *layout)
+{
+    long padding = (long)layout->width - (long)utf8_width(text);
+    text_repeat(out, " ", layout->left ? 0 : padding);
+    text_add(out, text);
+    text_repeat(out, " ", layout->left ? padding : 0);
+    text_add(out, GAP);
+}
+
+static void end_line(struct text *out)
+{
+    while (out->length && out->data[out->length - 1] == ' ')
+        out->length--;
+    text_add_char(out, '\n');
+}
+
+/* Breaks the heading at the underscores where it is wider than the cells. */
+static void break_heading(struct layout *layout)
+{
+    for (const char *word = layout->heading; *word; word += strspn(word, "_")) {
+        layout->width = MAX(layout->width, strcspn(word, "_"));
+        word += strcspn(word, "_");
+    }
+    char *line = layout->heading;
+    for (char *mark = strchr(line, '_'); mark; mark = strchr(mark + 1, '_')) {
+        if ((size_t)(mark + 1 - line) + strcspn(mark + 1, "_") > layout->width) {
+            *mark = '\n';
+            line = mark + 1;
+            layout->heading_lines++;
+        }
+    }
+}
+
+static struct layout *measure(const struct table *table, size_t terminal_columns)
+{
+    size_t count = table->column_count;
+    struct layout *layouts = mem_alloc(count, sizeof *layouts);
+    struct text cell = {0};
+    for (size_t at = 0; at < table->cell_count; at++) {
+        struct layout *layout = &layouts[at % count];
+        size_t width = utf8_width(shown_cell(&cell, table, at));
+        layout->width = MAX(layout->width, width);
+        layout->left |= table->cells[at].type == CELL_TEXT;
+    }
+    text_free(&cell);
+    size_t whole_width = 0;
+    for (size_t i = 0; i < count; i++) {
+        layouts[i].heading = shown_name(&table->columns[i]);
+        layouts[i].heading_lines = 1;
+        whole_width +=
+            MAX(layouts[i].width, utf8_width(layouts[i].heading)) + (i ? strlen(GAP) : 0);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (terminal_columns && whole_width > terminal_columns)
+            break_heading(&layouts[i]);
+        else
+            layouts[i].width = MAX(layouts[i].width, utf8_width(layouts[i].heading));
+    }
+    return layouts;
+}
+
+/* The last lines of all headings are level. */
+static void add_headings(struct text *out, const struct layout *layouts, size_t count, bool bold)
+{
+    size_t lines = 0;
+    char **rests = mem_alloc(count, sizeof *rests);
+    for (size_t i = 0; i < count; i++) {
+        lines = MAX(lines, layouts[i].heading_lines);
+        rests[i] = layouts[i].heading;
+    }
+    text_add(out, bold ? BOLD : "");
+    for (; lines > 0; lines--) {
+        for (size_t i = 0; i < count; i++)
+            add_padded(out, lines > layouts[i].heading_lines ? "" : strsep(&rests[i], "\n"),
+                       &layouts[i]);
+        end_line(out);
+    }
+    text_add(out, bold ? PLAIN : "");
+    free(rests);
+}
+
+static void add_columns(struct text *out, const struct table *table, size_t terminal_columns)
+{
+    size_t count = table->column_count;
+    struct layout *layouts = measure(table, terminal_columns);
+    struct text cell = {0};
+    add_headings(out, layouts, count, terminal_columns && !getenv("NO_COLOR"));
+    for (size_t at = 0; at < table->cell_count; at++) {
+        add_padded(out, shown_cell(&cell, table, at), &layouts[at % count]);
+        if (at % count == count - 1)
+            end_line(out);
+    }
+    text_free(&cell);
+    for (size_t i = 0; i < count; i++)
+        free(layouts[i].heading);
+    free(layouts);
+}
+
+static void add_sideways(struct text *out, const struct table *table)
+{
+    struct layout names = {.left = true}, values = {0};
+    struct text cell = {0};
+    for (size_t i = 0; i < table->column_count; i++) {
+        size_t width = utf8_width(shown_cell(&cell, table, i));
+        names.width = MAX(names.width, utf8_width(table->columns[i].name));
+        values.width = MAX(values.width, width);
+    }
+    for (size_t i = 0; i < table->column_count; i++) {
+        char *name = shown_name(&table->columns[i]);
+        add_padded(out, name, &names);
+        add_padded(out, shown_cell(&cell, table, i), &values);
+        end_line(out);
+        free(name);
+    }
+    text_free(&cell);
+}
+
+void table_layout(struct text *out, const struct table *table, size_t terminal_columns)
+{
+    if (table->sideways && table_rows(table) == 1)
+        add_sideways(out, table);
+    else
+        add_columns(out, table, terminal_columns);
+}
