@@ -108,6 +108,12 @@ const char *advice_withheld(const struct run *run, const struct advice_limits *l
     return NULL;
 }
 
+double advice_shown_stake(double core_hours)
+{
+    static const double least = 0.0001;
+    return fmax(core_hours, least);
+}
+
 double run_share(const struct run *run, double seconds)
 {
     return run->mpi_seconds > 0 ? run->mpi_fraction * seconds / run->mpi_seconds : 0;
@@ -137,6 +143,17 @@ static bool outlasts_waiting(struct finding *finding, double late_share,
     return finding->share > late_share + limits->min_share;
 }
 
+/* MPI spins while it waits. So ranks with much less CPU time than time in MPI have most likely had
+ * to share their cores, and then every call takes long. */
+static double doubtful_cpu_share(const struct run *run)
+{
+    static const double least_on_cpu = 0.6;
+    double spinning_seconds = run->collective_seconds + run->p2p_seconds;
+    return run->cpu_seconds < least_on_cpu * spinning_seconds
+               ? run->cpu_seconds / ((double)run->ranks * run->seconds)
+               : NAN;
+}
+
 void advice_judge(const struct subject *subject, struct advice *advice)
 {
     advice->count = 0;
@@ -144,12 +161,15 @@ void advice_judge(const struct subject *subject, struct advice *advice)
         return;
     double late_share = 0;
     for (const struct rule *rule = rules; rule < rules + RULE_COUNT; rule++) {
-        struct finding finding = {rule, rule->evidence, rule->step, .core_hours = NAN};
+        struct finding finding = {rule, rule->evidence, rule->step, .core_hours = NAN,
+                                  .cpu_share = NAN};
         if (!applies(rule, subject->run, late_share) || !rule->judge(subject, &finding))
             continue;
         if (rule->kind == RULE_BLAMES_MPI && late_share > 0 &&
             !outlasts_waiting(&finding, late_share, subject->limits))
             continue;
+        if (rule->kind != RULE_SETUP)
+            finding.cpu_share = doubtful_cpu_share(subject->run);
         /* A disabled rule still silences: the time is no more MPI's fault for that. */
         if (rule->kind == RULE_LATE_RANKS)
             late_share = finding.share;
@@ -174,7 +194,14 @@ static char *fill_in(const char *words, const struct finding *finding)
 
 char *finding_evidence(const struct finding *finding)
 {
-    return fill_in(finding->evidence, finding);
+    char *evidence = fill_in(finding->evidence, finding);
+    if (isnan(finding->cpu_share))
+        return evidence;
+    char *doubted = mem_printf("%s But the ranks were on a CPU for only %s of the time: if they "
+                               "shared cores, mend that first.",
+                               evidence, format_percent(finding->cpu_share).text);
+    free(evidence);
+    return doubted;
 }
 
 char *finding_step(const struct finding *finding)

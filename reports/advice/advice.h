@@ -59,6 +59,7 @@ struct finding {
     struct figure figures[MOST_FIGURES];
     double share;      /* at stake, of the core-hours that the run held: an upper bound */
     double core_hours; /* the same in core-hours; NaN if the run's are not known */
+    double cpu_share;  /* of the ranks' time, if so low that it casts doubt on this; else NaN */
 };
 
 enum rule_kind {
@@ -95,6 +96,10 @@ void advice_judge(const struct subject *subject, struct advice *advice);
 /* Whole sentences, free of users' text. The caller frees them. */
 char *finding_evidence(const struct finding *finding);
 char *finding_step(const struct finding *finding);
+
+/* Core-hours at stake as they are shown: a speck is raised to a number that can be read, which is
+ * an upper bound all the same. */
+double advice_shown_stake(double core_hours);
 
 /* The share of the run that this much of its time in MPI makes up. */
 double run_share(const struct run *run, double seconds);

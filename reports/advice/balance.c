@@ -15,12 +15,6 @@ static const char waiting_step[] =
     "Even out the work between one collective and the next. If it is even already, check that "
     "each rank has a core of its own.";
 
-/* The share of the run by which the average rank computes less than the busiest. */
-static double idle_share(const struct run *run)
-{
-    return run->communication_efficiency * (1 - run->load_balance);
-}
-
 bool judge_serial(const struct subject *subject, struct finding *finding)
 {
     const struct run *run = subject->run;

@@ -123,7 +123,8 @@ bool judge_large_bcast(const struct subject *subject, struct finding *finding)
 {
     struct selection large = {"MPI_Bcast", .least_bytes = subject->limits->large_bcast_bytes,
                               .most_bytes = INFINITY};
-    return takes_too_long_across_nodes(subject, large, finding);
+    return takes_too_long_across_nodes(subject, large, finding) &&
+           !may_be_idling(subject, finding->share);
 }
 
 bool judge_communicators(const struct subject *subject, struct finding *finding)

@@ -31,6 +31,19 @@ static inline size_t subject_sizes(const struct subject *subject, const struct r
     return call->size_count;
 }
 
+/* The share of the run by which the average rank computes less than the busiest. */
+static inline double idle_share(const struct run *run)
+{
+    return run->communication_efficiency * (1 - run->load_balance);
+}
+
+/* For calls whose waiting is not measured: whether it could be most of their share, as when a
+ * coordinator sits in a receive. */
+static inline bool may_be_idling(const struct subject *subject, double share)
+{
+    return idle_share(subject->run) > subject->limits->waiting * share;
+}
+
 /* Adds the next figure: the first is "{1}" in the rule's words. */
 static inline void finding_cite(struct finding *finding, struct formatted (*format)(double),
                                 double value)

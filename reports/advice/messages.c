@@ -143,7 +143,8 @@ bool judge_blocking(const struct subject *subject, struct finding *finding)
     finding->share = run_share(run, seconds);
     finding_cite(finding, format_percent, finding->share);
     finding_cite(finding, format_count, ceil(calls / (double)run->ranks));
-    return finding->share > subject->limits->blocking_share;
+    return finding->share > subject->limits->blocking_share &&
+           !may_be_idling(subject, finding->share);
 }
 
 bool judge_off_node(const struct subject *subject, struct finding *finding)
@@ -160,7 +161,8 @@ bool judge_off_node(const struct subject *subject, struct finding *finding)
     finding_cite(finding, format_bytes, bytes);
     finding_cite(finding, format_number, ranks_per_node);
     finding_cite(finding, format_percent, finding->share);
-    return leaving > subject->limits->off_node_share && finding->share > subject->limits->min_share;
+    return leaving > subject->limits->off_node_share &&
+           finding->share > subject->limits->min_share && !may_be_idling(subject, finding->share);
 }
 
 bool judge_polling(const struct subject *subject, struct finding *finding)

@@ -24,7 +24,7 @@ bool judge_thread_level(const struct subject *subject, struct finding *finding)
     double calls = 0;
     for (size_t i = 0, count = subject_calls(subject); i < count; i++)
         calls += (double)run->calls[i].calls;
-    if (run->script && run->script[0])
+    if ((run->script && run->script[0]) || (run->app && string_starts_with(run->app, "python")))
         finding->step = mpi4py_step;
     finding->share = run_share(run, fmin(calls * lock_seconds, run->mpi_seconds));
     finding_cite(finding, format_count, calls / (double)run->ranks);

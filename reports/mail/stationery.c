@@ -126,7 +126,8 @@ static json_t *finding_values(const struct point *point)
                                point->rule->title, "app", short_name(point->app), "evidence",
                                take_string(finding_evidence(&topic->example.finding)), "step",
                                take_string(finding_step(&topic->example.finding)));
-    json_object_set_new(values, "core_hours", template_number(point->core_hours));
+    json_object_set_new(values, "core_hours",
+                        template_number(advice_shown_stake(point->core_hours)));
     json_object_set_new(values, "share", template_number(point->share));
     json_object_set_new(values, "runs", json_integer(topic->runs));
     json_object_set_new(values, "app_runs", json_integer(point->portfolio->usage.runs));

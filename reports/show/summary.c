@@ -99,7 +99,8 @@ char *summary_stake(const struct finding *finding)
 {
     if (isnan(finding->core_hours))
         return mem_printf("at most %s of the run", format_percent(finding->share).text);
-    return mem_printf("at most %s core-hours (%s)", format_number(finding->core_hours).text,
+    return mem_printf("at most %s core-hours (%s)",
+                      format_number(advice_shown_stake(finding->core_hours)).text,
                       format_percent(finding->share).text);
 }
 
@@ -148,7 +149,7 @@ void summary_ranks(struct table *table, const struct run *run)
     table_add_column(table, "rank", UNIT_COUNT);
     table_add_column(table, "MPI share", UNIT_FRACTION);
     table_add_column(table, "in MPI", UNIT_SECONDS);
-    table_add_column(table, "most of it in", UNIT_PLAIN);
+    table_add_column(table, "top function", UNIT_PLAIN);
     for (enum profile_kind kind = 0; run->extras && kind < PROFILE_COUNT; kind++) {
         const struct run_profile *profile = &run->extras->profiles[kind];
         if (profile->rank < 0)
@@ -229,10 +230,10 @@ static void describe_traffic(struct text *out, const struct run *run)
                     format_bytes((double)run->remote_bytes).text);
 }
 
-/* 1.42 G: a counter's last digits are noise. */
+/* 1.42G: a counter's last digits are noise. */
 static void add_rounded(struct text *out, double value)
 {
-    static const char *const prefixes[] = {"", " k", " M", " G", " T", " P", " E"};
+    static const char *const prefixes[] = {"", "k", "M", "G", "T", "P", "E"};
     enum { STEP = 1000 };
     size_t prefix = 0;
     for (; value >= STEP && prefix + 1 < COUNT_OF(prefixes); prefix++)

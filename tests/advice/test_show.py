@@ -40,7 +40,7 @@ def test_one_screen_holds_it_all(tmp_path):
             "64 B 75.0% █████████ 8 B 100% ████████████ 4 KiB 25.0% ███ ",
             "rank 0 0 27.0% 27 s MPI_Allreduce, 17 s least MPI 1 21.0%", "average 2 24.0%",
             "most MPI 3 28.0%", "load balance 0.94, communication efficiency 0.79",
-            "1 per rank called MPI", "PAPI_TOT_CYC 1.23 G",
+            "1 per rank called MPI", "PAPI_TOT_CYC 1.23G",
             "Many tiny Allreduce calls: at most 0.0167 core-hours (15.0%)", "Next step:"]:
         assert expected in flowing(view), view
     assert "MPI_Init" not in view and "\x1b" not in view

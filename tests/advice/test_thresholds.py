@@ -61,6 +61,7 @@ CASES = {
     "uneven, with next to no computing": (uneven(0.9, 0.9, 0.97, 0.97), ["blocking"]),
     "an imbalance that explains little of the time": (
         uneven(0.4, 0.4, 0.7, 0.7), ["blocking", "imbalance"]),
+    "a coordinator that sits in a receive": (uneven(0.99, 0, 0, 0, 0, 0), []),
     "work that rises with the rank": (uneven(0.75, 0.5, 0.25, 0), ["imbalance"]),
     "one of two ranks computes": (uneven(0, 0.9), ["serial"]),
     "one rank": (run(taking(0.5, "MPI_Barrier", size=0, ranks=1), ranks=1), []),
@@ -124,6 +125,18 @@ def test_the_eager_limit_is_exact_inside_a_bin(tmp_path, name, size, calls, expe
 def test_runs_that_give_no_advice_say_why(tmp_path, members, reason):
     view = flowing(view_of(tmp_path, run(taking(0.5, "MPI_Barrier", size=0), **members)))
     assert findings(view) == [] and reason in view.split("None, because")[1]
+
+
+@pytest.mark.parametrize("cpu_seconds, doubted", [(25, True), (99, False)])
+def test_ranks_that_had_little_cpu_are_told_so(tmp_path, cpu_seconds, doubted):
+    content = with_ranks(run(taking(0.7, "MPI_Send", size=10**6)), cpu_ns=cpu_seconds * 10**9)
+    view = flowing(view_of(tmp_path, content))
+    assert findings(view) == ["blocking"] and ("on a CPU for only 25.0%" in view) == doubted
+
+
+def test_python_is_told_how_to_change_its_thread_level(tmp_path):
+    content = run(taking(0.01, "MPI_Gather"), script="fit.py", **MULTIPLE)
+    assert "mpi4py.rc.thread_level" in view_of(tmp_path, content)
 
 
 def test_a_site_changes_thresholds_and_turns_rules_off(tmp_path):
