@@ -74,7 +74,8 @@ static void use_separator_of(struct table *table, const char *line)
     bool quoted = line[strspn(line, " ")] == '"';
     /* Before the first bar of a row, a name may have a comma. */
     bool has_bars = !quoted && string_count(line, '|') + 1 >= table->columns.count;
-    table->separator = (char)(has_bars ? '|' : delimited_separator(line));
+    char first = delimited_separator(line);
+    table->separator = (char)(has_bars || !first ? '|' : first);
     table->is_raw = !quoted && strchr(table->dialect->raw_separators, table->separator);
 }
 
@@ -307,10 +308,13 @@ static int accept_row(struct table *table, struct parsed *parsed, struct error *
 static int refuse_row(struct table *table, const struct error *cause, struct error *err)
 {
     const struct line *line = &table->lines[0];
-    int is_header = try_header(table, line, err);
-    if (is_header == 0 && line->text.data[0] != '#')
+    struct error bad_header;
+    int is_header = try_header(table, line, &bad_header);
+    if (is_header < 0)
+        return release_held(table, err) < 0 ? -1 : error_set(err, "%s", bad_header.text);
+    if (!is_header && line->text.data[0] != '#')
         reader_reject(table->reader, line->number, cause->text);
-    return is_header < 0 ? -1 : 0;
+    return 0;
 }
 
 static int read_row(struct table *table, struct error *err)
@@ -323,7 +327,7 @@ static int read_row(struct table *table, struct error *err)
     } else if (!is_blank(line->text.data)) {
         struct parsed *parsed = &table->rows[table->held == &table->rows[0]];
         struct error cause;
-        if (!table->separator)
+        if (table->reader->fields && !table->held) /* the first good row settles it */
             use_separator_of(table, line->text.data);
         parsed->line = line->number;
         line_count = gather_row(table, &parsed->text);

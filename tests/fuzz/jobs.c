@@ -5,8 +5,7 @@
 
 #include "ingest/jobs/csv.h"
 #include "ingest/jobs/reader.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "tests/fuzz/target.h"
 
 static int write_record(void *out, const struct job_record *record, struct error *err)
 {

@@ -1,8 +1,7 @@
 /* Fuzzes the reader of the site's patterns, and matching by them. */
 #include "base/memory.h"
 #include "ingest/apps_patterns.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "tests/fuzz/target.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -206,3 +206,14 @@ def test_a_folder_with_an_empty_day(census):
 @pytest.mark.parametrize("fields", ["User,Start,End", "JobID,User"])
 def test_useless_fields_are_wrong_usage(census, fields):
     assert "--fields" in import_text(census, "1|2|3\n", "--fields", fields, code=2).stderr
+
+
+@pytest.mark.parametrize("first", ["garbage", "garbage, with a comma"])
+def test_a_bad_first_row_does_not_choose_the_separator(census, first):
+    done = import_text(census, f"{first}\n7{GOOD}", "--fields", HEADER.strip(), code=1)
+    assert "input:1: " in done.stderr and census.rows("SELECT job_id FROM jobs") == [("7",)]
+
+
+def test_the_rows_above_a_useless_header_are_kept(census):
+    done = import_text(census, f"{HEADER}7{GOOD}JobID|User\n8|user1\n", code=1)
+    assert "input:3: two of" in done.stderr and census.rows("SELECT job_id FROM jobs") == [("7",)]
