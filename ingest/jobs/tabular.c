@@ -165,12 +165,12 @@ static void assign_cells(const struct table *table, char **cells, size_t count, 
                          struct tabular_row *row)
 {
     size_t surplus = count - table->columns.count;
-    for (size_t i = 1; i <= surplus; i++)
-        cells[wide + i][-1] = table->separator;
+    for (size_t i = wide + 1; i <= wide + surplus && i < count; i++)
+        cells[i][-1] = table->separator;
     for (int field = 0; field < FIELD_COUNT; field++) {
         int place = table->columns.place[field];
-        size_t shift = place > (int)wide ? surplus : 0;
-        row->cell[field] = place < 0 ? NULL : string_trim(cells[(size_t)place + shift]);
+        size_t at = place < 0 ? count : (size_t)place + (place > (int)wide ? surplus : 0);
+        row->cell[field] = at < count ? string_trim(cells[at]) : NULL;
     }
 }
 
@@ -247,16 +247,15 @@ static int wrong_count(const struct table *table, size_t count, struct error *er
 }
 
 /* Some free text holds separators. Each such column is tried until the row makes sense. */
-static int parse_wide_row(struct table *table, struct parsed *parsed, const char *original,
-                          size_t count, struct error *err)
+static int parse_wide_row(struct table *table, struct parsed *parsed, size_t count,
+                          struct error *err)
 {
-    for (size_t wide = 0; table->is_raw && count < MOST_CELLS && wide < table->columns.count;
-         wide++) {
+    char *cells[MOST_CELLS];
+    for (size_t wide = 0; wide < table->columns.count; wide++) {
         if (!table->columns.at[wide] || !table->columns.at[wide]->is_free_text)
             continue;
-        char *cells[MOST_CELLS];
         text_clear(&parsed->text);
-        text_add(&parsed->text, original);
+        text_add(&parsed->text, table->lines[0].text.data);
         assign_cells(table, cells, split_cells(table, parsed->text.data, cells), wide,
                      &parsed->row);
         if (read_cells(table, &parsed->row, err) == 0)
@@ -269,10 +268,10 @@ static int parse_row(struct table *table, struct parsed *parsed, struct error *e
 {
     char *cells[MOST_CELLS];
     size_t count = split_cells(table, parsed->text.data, cells);
-    if (count < table->columns.count)
+    if (count > table->columns.count && count < MOST_CELLS && table->is_raw)
+        return parse_wide_row(table, parsed, count, err);
+    if (count != table->columns.count)
         return wrong_count(table, count, err);
-    if (count > table->columns.count)
-        return parse_wide_row(table, parsed, table->lines[0].text.data, count, err);
     assign_cells(table, cells, count, 0, &parsed->row);
     return read_cells(table, &parsed->row, err);
 }

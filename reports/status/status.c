@@ -11,22 +11,22 @@
 
 static const struct limit {
     enum measure measure;
-    const char *setting; /* NULL for a limit of 0 */
     bool is_least;
+    const char *setting; /* NULL for a limit of 0 */
     struct formatted (*format)(double value);
     const char *before, *after; /* the problem's words around the value */
 } limits[] = {
-    {STATUS_OLDEST_WAITING, "status.max_wait", false, format_seconds, "A record has waited for",
+    {STATUS_OLDEST_WAITING, false, "status.max_wait", format_seconds, "A record has waited for",
      ": see whether 'mpicensus ingest' runs and keeps up"},
-    {STATUS_NEWER_FORMAT, NULL, false, format_count, "Records of a newer format wait,",
+    {STATUS_NEWER_FORMAT, false, NULL, format_count, "Records of a newer format wait,",
      " in all: upgrade mpicensus on this machine"},
-    {STATUS_NEWEST_RECORD, "status.max_record_age", false, format_seconds, "No record has come for",
+    {STATUS_NEWEST_RECORD, false, "status.max_record_age", format_seconds, "No record has come for",
      ": see whether the collector is on, with 'mpicensus doctor'"},
-    {STATUS_QUARANTINED, "status.max_quarantined", false, format_count, "The quarantine holds",
+    {STATUS_QUARANTINED, false, "status.max_quarantined", format_count, "The quarantine holds",
      " records: look at their reasons, and then remove them"},
-    {STATUS_LAST_SYNC, "status.max_sync_age", false, format_seconds,
+    {STATUS_LAST_SYNC, false, "status.max_sync_age", format_seconds,
      "No job sync has succeeded for", ": see whether its timer runs"},
-    {STATUS_CORE_HOUR_COVERAGE, "status.min_coverage", true, format_percent, "Only",
+    {STATUS_CORE_HOUR_COVERAGE, true, "status.min_coverage", format_percent, "Only",
      " of the recent core-hours were profiled: 'mpicensus query coverage' says what is missing"}};
 
 static void add_problem(struct status *status, char *sentence)

@@ -1,11 +1,15 @@
 """One row for each attempt of a job, however often and in whatever order it is reported."""
 import itertools
+import os
+import subprocess
 
 import pytest
 
 from support.census import Census
 from support.jobs import SAMPLES, all_jobs, import_jobs, import_text, job
+from support.paths import TOOL
 from support.records import STARTED
+from support.slurm import wait_until
 
 DAY = 86400
 
@@ -76,12 +80,22 @@ def test_a_task_without_its_raw_id_is_not_doubled(census, step):
         ("6", "5_0", None), ("14", None, "13")]
 
 
-def test_more_records_than_one_transaction_holds(census):
-    count = 40000
-    rows = "".join(f"{i}|user1|{STARTED + i}|60|2\n{i}.0||{STARTED + i}|60|2\n" for i in range(count))
-    import_text(census, "JobID|User|Start|ElapsedRaw|NCPUS\n" + rows)
-    assert census.row("SELECT count(DISTINCT job_id), sum(seconds * cores) FROM jobs") == (
-        count, count * 120)
+def test_a_killed_import_is_completed_by_the_next(census):
+    count = 50000
+    text = "JobID|Start|ElapsedRaw\n" + "".join(f"{i}|{STARTED}|60\n" for i in range(count))
+    import_jobs(census, job("earlier"))
+    with subprocess.Popen([TOOL, "jobs", "import", "--config", os.devnull, "--db", census.db, "-"],
+                          stdin=subprocess.PIPE, text=True) as importer:
+        importer.stdin.write(text)
+        importer.stdin.flush()
+        wait_until(lambda: census.value("SELECT count(*) FROM jobs") > 1, "the first commit")
+        importer.kill()
+    assert census.value("SELECT count(*) FROM jobs") < count
+    import_text(census, text)
+    counts = "SELECT count(*), count(DISTINCT job_id) FROM jobs"
+    assert census.row(counts) == (count + 1, count + 1)
+    census.run("rebuild")
+    assert census.row(counts) == (count + 1, count + 1)
 
 
 def test_a_failure_of_the_archive_stores_nothing(census):

@@ -68,7 +68,7 @@ def test_a_run_cannot_outgrow_its_job_by_starting_early(census, load):
 
 def test_time_picks_among_requeues_and_reused_ids(census, load):
     starts = [STARTED, STARTED + HOUR, STARTED + 9000 * HOUR]
-    load([job(1, started=start, project=f"p{i}", submitted=start) for i, start in enumerate(starts)],
+    load([job(1, start, project=f"p{i}", submitted=start) for i, start in enumerate(starts)],
          [run(started=start, seconds=60) for start in [*starts, STARTED + 9100 * HOUR]])
     assert census.rows("SELECT project FROM runs ORDER BY started") == [
         ("p0",), ("p1",), ("p2",), (None,)]

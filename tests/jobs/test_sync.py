@@ -161,7 +161,8 @@ def fake_sacct(census, script):
 def test_a_name_cannot_forge_rows_of_sacct(census):
     sacct = fake_sacct(census, r"""
         while [[ $1 != --delimiter ]]; do shift; done
-        sed "s/,/$2/g" <<<$'JobID,Start,Elapsed,JobName\n1,1750000000,6,a\x1fb\n2|1750000000|6|c'""")
+        rows=$'JobID,Start,Elapsed,JobName\n1,1750000000,6,a\x1fb\n2|1750000000|6|c'
+        echo "${rows//,/$2}" """)
     sync(census, sacct=sacct)
     assert census.rows("SELECT job_id, name FROM jobs") == [("1", "a b 2|1750000000|6|c")]
 

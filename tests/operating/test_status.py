@@ -26,7 +26,8 @@ def measures(census, **options):
 def site(census):
     """Of two recent jobs, the one with a quarter of the core-hours has a run."""
     started = int(time.time()) - 7200
-    import_jobs(census, job(1, started, cores=2), job(2, started, cores=6), job(3, started - 9 * DAY))
+    import_jobs(census, job(1, started, cores=2), job(2, started, cores=6),
+                job(3, started - 9 * DAY))
     write(census.spool, record(job=1, cluster="alpha", started=started, seconds=3600))
     census.ingest("--trust-user")
     return census

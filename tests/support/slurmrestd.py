@@ -86,8 +86,8 @@ class Server(ThreadingHTTPServer):
             return 401, "Authentication failure"
         paths = {f"/slurmdb/v0.0.{version}/jobs": version for version in self.versions}
         if path == "/openapi/v3":
-            return 200, {"paths": {name + "/" * (version >= 40): {}
-                                   for name, version in paths.items()} | {"/slurm/v0.0.44/jobs": {}}}
+            listed = [name + "/" * (version >= 40) for name, version in paths.items()]
+            return 200, {"paths": {name: {} for name in [*listed, "/slurm/v0.0.44/jobs"]}}
         if path not in paths:
             return 404, "Unable find requested URL"
         if paths[path] < 40 and not query.keys() <= OLD_PARAMETERS:
