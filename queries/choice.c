@@ -189,7 +189,8 @@ static int mark_jobs(struct session *session, struct error *err)
         return -1;
     session->job_mark_count = (size_t)last + 1;
     session->job_marks = mem_alloc(session->job_mark_count, sizeof *session->job_marks);
-    sqlite3_stmt *runs = db_statement(db, "queries/choice.sql#marks", err);
+    sqlite3_stmt *runs =
+        db_query(db, err, "queries/choice.sql#marks", "i", filter_needs_runs(&session->filter));
     while ((result = db_step(db, runs, err)) > 0)
         mark_job(session, runs);
     return result;

@@ -80,7 +80,8 @@ SELECT file_name(iif(script = '', path, script)) FROM executable WHERE id IN pro
 CREATE TEMP VIEW marked_run AS SELECT job, complete, %s AS production, %s AS chosen FROM run;
 
 -- name: marks
-SELECT job, complete, production, chosen FROM marked_run;
+-- Whether a run is chosen matters only where it has no job, or where ?1 says so.
+SELECT job, complete, production, CASE WHEN ?1 OR job IS NULL THEN chosen END FROM marked_run;
 
 -- name: last_job
 SELECT max(id) FROM job;

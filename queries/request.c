@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/bins.h"
 #include "base/memory.h"
@@ -158,7 +159,7 @@ static int read_size(const char *option, const char *text, int64_t (*edge_of)(un
         return 0;
     if (parse_bytes(text, &size, err) < 0)
         return option_failed(option, err);
-    *bin = bin_of((uint64_t)size);
+    *bin = MIN(bin_of((uint64_t)size), BIN_COUNT - 1);
     if ((double)edge_of(*bin) == size)
         return 0;
     return error_usage(err,

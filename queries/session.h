@@ -34,7 +34,7 @@ struct session {
     int64_t unjoined_runs; /* chosen runs with no job record */
 
     struct groups groups;
-    struct member *members; /* under the present grouping; NULL until they are needed */
+    struct member *members; /* under the present grouping; none until they are needed */
     size_t member_count;
     struct map kept; /* from a source and a grouping to its kept_totals */
     int totals_tables;

@@ -1,4 +1,6 @@
 -- name: start
+-- Scans gain nothing from a large cache, and filling one costs more than they do.
+PRAGMA cache_size = -4096;
 PRAGMA temp_store = MEMORY;
 
 CREATE TEMP TABLE production_executable (id INTEGER PRIMARY KEY);

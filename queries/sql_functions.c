@@ -78,12 +78,12 @@ static void job_partial_runs(sqlite3_context *context, sqlite3_value *job)
 
 static void job_has_production_run(sqlite3_context *context, sqlite3_value *job)
 {
-    sqlite3_result_int(context, mark_of(context, job).production);
+    sqlite3_result_int64(context, mark_of(context, job).production);
 }
 
 static void job_has_chosen_run(sqlite3_context *context, sqlite3_value *job)
 {
-    sqlite3_result_int(context, mark_of(context, job).chosen);
+    sqlite3_result_int64(context, mark_of(context, job).chosen);
 }
 
 static void as_count(sqlite3_context *context, sqlite3_value *value)

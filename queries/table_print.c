@@ -1,5 +1,6 @@
 /* A table's three output formats. */
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -33,11 +34,13 @@ static void add_plain_number(struct text *out, const struct cell *cell)
 /* Long rows of digits are hard to compare. Returns false for a number that needs no word. */
 static bool add_large_number(struct text *out, double number)
 {
-    static const char *const words[] = {"billion", "trillion", "quadrillion"};
-    number /= 1e9;
-    for (size_t i = 0; i < COUNT_OF(words) && number >= 0.9995; i++, number /= 1000) {
-        if (number < 999.5) {
-            text_printf(out, "%.3g %s", number, words[i]);
+    static const struct {
+        double size;
+        const char *name;
+    } words[] = {{1e9, "billion"}, {1e12, "trillion"}, {1e15, "quadrillion"}};
+    for (size_t i = 0; i < COUNT_OF(words) && number >= words[0].size; i++) {
+        if (round(number / words[i].size) < 1000) {
+            text_printf(out, "%.3g %s", number / words[i].size, words[i].name);
             return true;
         }
     }

@@ -81,7 +81,7 @@ static int count_members(struct summing *summing, struct error *err)
     sqlite3_stmt *row = db_statement(session->db, "queries/totals.sql#last_block", err);
     int64_t last = 0;
     if (db_integer(session->db, row, &last, err) < 0 ||
-        (!session->members && list_members(session, err) < 0))
+        (!session->member_count && list_members(session, err) < 0))
         return -1;
     summing->tally_count = (size_t)last + 1;
     summing->tallies = mem_alloc(summing->tally_count, sizeof *summing->tallies);
