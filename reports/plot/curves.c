@@ -133,6 +133,9 @@ void draw_curves(struct canvas *canvas)
     const struct plot *plot = canvas->plot;
     struct range x_range = RANGE_EMPTY, y_range = RANGE_EMPTY;
     find_ranges(plot, &x_range, &y_range);
+    if (plot->x.unit == UNIT_BYTES &&
+        x_range.low == x_range.high) /* keep a lone size off the edge */
+        x_range = (struct range){fmax(x_range.low / 4, 1), x_range.high * 4};
     struct scale y;
     double left = canvas_y_axis(canvas, &y, y_range);
     double right = canvas->width - GAP;

@@ -136,7 +136,8 @@ static void draw_content(struct canvas *canvas)
         canvas->top += EMPTY_HEIGHT;
         return;
     }
-    if (plot->series_count > 1)
+    bool is_distribution = plot->kind == PLOT_CDF || plot->kind == PLOT_CCDF;
+    if (plot->series_count > 1 || (is_distribution && plot->series[0][0]))
         draw_legend(canvas);
     if (plot->kind == PLOT_BARS || plot->kind == PLOT_STACKED)
         draw_bars(canvas);

@@ -47,6 +47,7 @@ void recipe_read(struct recipe *recipe, const json_t *section)
         read_text(&recipe->keys[i], section, "key", i);
     for (size_t i = 0; i < MOST_SERIES; i++) {
         read_text(&recipe->series[i].column, section, "series", i);
+        recipe->series[i].name = recipe->series[i].name ? recipe->series[i].name : "";
         read_text(&recipe->series[i].name, section, "legend", i);
     }
     read_text(&recipe->split, section, "split", 0);

@@ -9,7 +9,7 @@
 #include "reports/outline.h"
 #include "reports/template.h"
 
-enum { LISTED_ROWS = 12, TOP_ROWS = 3 };
+enum { LISTED_ROWS = 12, SECONDS_AN_HOUR = 3600 };
 
 /* A set of runs to ask about. */
 struct scope {
@@ -53,7 +53,7 @@ static bool applies(const struct answers *answers, const json_t *question,
     if (scope->name ? !outline_says(question, "of", scope->name)
                     : outline_text(question, "of") != NULL)
         return false;
-    if (outline_says(question, "needs", "jobs") && !answers->facts.has_job_records)
+    if (outline_says(question, "needs", answers->facts.has_job_records ? "no jobs" : "jobs"))
         return false;
     return !answers->anonymise || !outline_says(question, "needs", "names");
 }
@@ -121,6 +121,8 @@ int answers_gather(struct answers *answers, const struct config *config,
     answers->facts = session_facts(answers->session);
     if (ask_all(answers, answers->session, &(struct scope){0}, err) < 0)
         return -1;
+    const struct table *overview = answers_table(answers, "overview");
+    answers->in_seconds = table_rows(overview) && table_number(overview, 0, "core_hours") < 1;
 
     struct scope production = {.name = "production", .filter = *filter};
     production.filter.production = true;
@@ -146,7 +148,12 @@ void answers_free(struct answers *answers)
     session_close(answers->session);
 }
 
-static json_t *row_value(const struct table *table, size_t row)
+double answers_factor(const struct answers *answers, const char *column)
+{
+    return answers->in_seconds && string_ends_with(column, "core_hours") ? SECONDS_AN_HOUR : 1;
+}
+
+static json_t *row_value(const struct answers *answers, const struct table *table, size_t row)
 {
     if (row >= table_rows(table))
         return json_null();
@@ -155,43 +162,43 @@ static json_t *row_value(const struct table *table, size_t row)
     for (size_t i = 0; i < table->column_count; i++) {
         const char *column = table->columns[i].name;
         const char *text = table_text(table, row, column);
-        double number = table_number(table, row, column);
+        double number = table_number(table, row, column) * answers_factor(answers, column);
         json_object_set_new(values, column, text ? template_string(text) : template_number(number));
         json_object_set_new(some, column, json_boolean(number > 0));
     }
     return values;
 }
 
-static json_t *first_rows(const struct table *table, size_t most)
+static json_t *first_rows(const struct answers *answers, const struct table *table)
 {
     json_t *rows = json_array();
-    for (size_t row = 0; row < table_rows(table) && row < most; row++)
-        json_array_append_new(rows, row_value(table, row));
+    for (size_t row = 0; row < table_rows(table) && row < LISTED_ROWS; row++)
+        json_array_append_new(rows, row_value(answers, table, row));
     return rows;
 }
 
-static json_t *picked_row(const struct table *table, const char *key)
+static json_t *picked_row(const struct answers *answers, const struct table *table, const char *key)
 {
     for (size_t row = 0; row < table_rows(table); row++) {
         const char *text = table_text(table, row, table->columns[0].name);
         if (text && strcmp(text, key) == 0)
-            return row_value(table, row);
+            return row_value(answers, table, row);
     }
     return json_null();
 }
 
-static json_t *answer_value(const struct table *table, const json_t *question)
+static json_t *answer_value(const struct answers *answers, const struct table *table,
+                            const json_t *question)
 {
     size_t count = table_rows(table);
     if (!count)
         return json_null();
-    json_t *value = json_pack("{sI so so so so so}", "count", (json_int_t)count, "rows",
-                              first_rows(table, LISTED_ROWS), "top", first_rows(table, TOP_ROWS),
-                              "first", row_value(table, 0), "second", row_value(table, 1), "last",
-                              row_value(table, count - 1));
+    json_t *value =
+        json_pack("{sI so so so}", "count", (json_int_t)count, "rows", first_rows(answers, table),
+                  "first", row_value(answers, table, 0), "second", row_value(answers, table, 1));
     const char *key;
     for (size_t i = 0; (key = outline_text_at(question, "pick", i)); i++)
-        json_object_set_new(value, key, picked_row(table, key));
+        json_object_set_new(value, key, picked_row(answers, table, key));
     return value;
 }
 
@@ -201,7 +208,7 @@ json_t *answers_values(const struct answers *answers)
     for (size_t i = 0; i < answers->tables.count; i++) {
         const char *name = map_key_at(&answers->tables, i);
         json_object_set_new(values, name,
-                            answer_value(map_value_at(&answers->tables, i),
+                            answer_value(answers, map_value_at(&answers->tables, i),
                                          json_object_get(answers->questions, name)));
     }
     return values;

@@ -10,6 +10,7 @@
 struct answers {
     bool anonymise;
     struct session_facts facts;
+    bool in_seconds; /* there is under one core-hour in all, so the page counts core-seconds */
     json_t *questions;
     struct map tables;       /* by name; one that was not asked is empty */
     struct map aliases;      /* from a column and a name in it to the number that stands for it */
@@ -24,10 +25,13 @@ void answers_free(struct answers *answers);
 /* The table of that name, which is new and empty unless the name is known. */
 struct table *answers_table(struct answers *answers, const char *name);
 
+/* What the page multiplies a column by: 1, unless it turns core-hours into core-seconds. */
+double answers_factor(const struct answers *answers, const char *column);
+
 /* A new object with a member for each answer: null if it has no rows, and otherwise
- *     count                  the number of rows
- *     rows, top              lists of the first dozen rows, and of the first three
- *     first, second, last    a row, or null; likewise each row that the question picks
+ *     count           the number of rows
+ *     rows            a list of the first dozen
+ *     first, second   a row, or null; likewise each row that the question picks
  * A row has its columns, and `some.COLUMN`, which is true for a number above 0. */
 json_t *answers_values(const struct answers *answers);
 

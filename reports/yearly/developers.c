@@ -45,12 +45,14 @@ static int add_latency(struct table *table, const char *const *replays,
     return result;
 }
 
-static json_t *ranking_value(const struct ranking *ranking)
+static json_t *ranking_value(const struct answers *answers, const struct ranking *ranking)
 {
     if (!ranking->cell_count)
         return json_null();
-    return json_pack("{so sI sI}", "core_hours", template_number(ranking->core_hours), "all_cells",
-                     (json_int_t)ranking->all_cells, "cells", (json_int_t)ranking->cell_count);
+    return json_pack("{so sI sI}", "core_hours",
+                     template_number(ranking->core_hours * answers_factor(answers, "core_hours")),
+                     "all_cells", (json_int_t)ranking->all_cells, "cells",
+                     (json_int_t)ranking->cell_count);
 }
 
 json_t *developers_gather(struct answers *answers, const struct config *config, struct error *err)
@@ -65,8 +67,8 @@ json_t *developers_gather(struct answers *answers, const struct config *config, 
         profile_ranking_table(&profile.upper_bounds, answers_table(answers, "tuning-bounds"));
         profile_eager_table(&profile, answers_table(answers, "tuning-eager"));
         values = json_pack("{sf so so so}", "share", PROFILE_SHARE, "transfer",
-                           ranking_value(&profile.transfer), "bounds",
-                           ranking_value(&profile.upper_bounds), "eager_limit",
+                           ranking_value(answers, &profile.transfer), "bounds",
+                           ranking_value(answers, &profile.upper_bounds), "eager_limit",
                            template_number(eager_limit ? (double)eager_limit : NAN));
     }
     profile_free(&profile);

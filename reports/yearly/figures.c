@@ -10,6 +10,7 @@ struct figure {
     struct plot plot;
     json_t *files;
     size_t rows, left_out;
+    struct text title, label; /* reworded for core-seconds */
 };
 
 /* `line` is an answer's name, and perhaps a colon and its name in the legend. */
@@ -35,6 +36,28 @@ static void add_reference(struct plot *plot, const char *line)
     double x = strtod(line, &rest);
     double y = strtod(rest, &rest);
     plot_reference(plot, rest + 1, x, y);
+}
+
+static void say_seconds(const char **words, struct text *store)
+{
+    const char *hours = strstr(*words, "-hours");
+    if (!hours)
+        return;
+    text_printf(store, "%.*s-seconds%s", (int)(hours - *words), *words, hours + strlen("-hours"));
+    *words = text_get(store);
+}
+
+/* Core-hours are only ever the values of bars, columns and heat maps. */
+static void turn_into_seconds(struct figure *figure, double factor)
+{
+    struct plot *plot = &figure->plot;
+    struct plot_axis *axis = plot->kind == PLOT_HEAT      ? &plot->shade
+                             : plot->kind == PLOT_COLUMNS ? &plot->y
+                                                          : &plot->x;
+    for (size_t i = 0; i < plot->mark_count; i++)
+        plot->marks[i].value *= factor;
+    say_seconds(&plot->title, &figure->title);
+    say_seconds(&axis->label, &figure->label);
 }
 
 static json_t *render_part(const char *asset, const json_t *values, struct error *err)
@@ -74,9 +97,14 @@ static json_t *figure_value(struct answers *answers, const json_t *recipes, cons
     for (size_t i = 0; (line = outline_text_at(section, "reference", i)); i++)
         add_reference(&figure.plot, line);
     bool shown = !plot_is_empty(&figure.plot) && figure.rows >= outline_count(section, "least");
+    double factor = answers_factor(answers, recipe.series[0].column);
+    if (shown && factor > 1)
+        turn_into_seconds(&figure, factor);
     json_t *value = shown ? render_figure(&figure, answers->facts.synthetic, err) : json_null();
     json_decref(figure.files);
     plot_free(&figure.plot);
+    text_free(&figure.title);
+    text_free(&figure.label);
     return value;
 }
 

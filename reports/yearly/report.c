@@ -37,16 +37,29 @@ static json_t *heading_values(const struct config *config, const struct filter *
 {
     struct filter period = {.from = filter->from, .to = filter->to}, before = period;
     bool has_before = filter_year_before(&before);
-    return json_pack("{so so so so ss sf sb sb sb sb sb sf sf}", "site",
-                     template_string(config_text(config, "site.name")), "period", describe(&period),
-                     "period_before", has_before ? describe(&before) : json_null(), "choice",
-                     describe_choice(*filter, answers->anonymise), "mpicensus_version",
-                     MPICENSUS_VERSION, "written", clock_now(), "anonymised", answers->anonymise,
-                     "synthetic", answers->facts.synthetic, "has_runs", answers->facts.has_runs,
-                     "has_job_records", answers->facts.has_job_records, "production_only",
-                     filter->production, "production_share",
-                     config_number(config, "query.production_share"), "production_seconds",
-                     config_number(config, "query.production_seconds"));
+    const struct {
+        const char *name;
+        json_t *value;
+    } members[] = {
+        {"site", template_string(config_text(config, "site.name"))},
+        {"period", describe(&period)},
+        {"period_before", has_before ? describe(&before) : json_null()},
+        {"choice", describe_choice(*filter, answers->anonymise)},
+        {"unit", json_string(answers->in_seconds ? "core-seconds" : "core-hours")},
+        {"mpicensus_version", json_string(MPICENSUS_VERSION)},
+        {"written", json_real(clock_now())},
+        {"anonymised", json_boolean(answers->anonymise)},
+        {"synthetic", json_boolean(answers->facts.synthetic)},
+        {"has_runs", json_boolean(answers->facts.has_runs)},
+        {"has_job_records", json_boolean(answers->facts.has_job_records)},
+        {"production_only", json_boolean(filter->production)},
+        {"production_share", json_real(config_number(config, "query.production_share"))},
+        {"production_seconds", json_real(config_number(config, "query.production_seconds"))},
+    };
+    json_t *values = json_object();
+    for (size_t i = 0; i < COUNT_OF(members); i++)
+        json_object_set_new(values, members[i].name, members[i].value);
+    return values;
 }
 
 static char *page_title(const json_t *values)

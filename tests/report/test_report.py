@@ -25,8 +25,8 @@ def full(synthetic, tmp_path_factory):
 
 
 @pytest.mark.parametrize("sentence", [
-    "MPI took 50.0% of the profiled core-hours. That is 6 out of 12. The year before, the share "
-    "was 10.0%. On Mira it was 34%.",
+    "MPI took 50.0% of the profiled core-hours. That is 6 out of 12 core-hours. The year before, "
+    "the share was 10.0%. On Mira the share was 34%.",
     "100% of runs spent at least 30% of their time in MPI, and 33.3% spent at least 60%. "
     "The year before, the shares were 0% and 0%.",
     "Collectives took 66.6% of the MPI time, and point-to-point messages 33.3%.",
@@ -103,8 +103,17 @@ def test_without_job_records_coverage_is_unknown(census, tmp_path):
     assert "Coverage is unknown" in report.text
     for title in ("How much of their time runs spend in MPI", "Time in each collective",
                   "Time in each point-to-point function", "The sizes of Allreduce",
-                  "Core-hours by thread level"):
+                  "Core-hours by thread level", "The length of runs"):
         assert any(title in figure for figure in report.figures)
+
+
+def test_a_few_short_runs_are_counted_in_core_seconds(census, tmp_path):
+    write(census.spool, record(ranks=2, seconds=18, mpi=0.25))
+    census.ingest("--trust-user")
+    report = Report(census, tmp_path / "report")
+    assert "That is 9 out of 36 core-seconds." in report.text
+    assert "<title>all MPI\nCore-seconds saved, at most: 0.9<" in report.html
+    assert report.table("overview")[0]["core_hours"] == "0.01"
 
 
 def test_a_period_with_no_runs_says_so(small, tmp_path):
