@@ -30,7 +30,7 @@ struct call {
 
 /* Raises the thread's guard. NULL if the call is not to be counted: MPI, a callback or another
  * tool makes it within a call of the program, or nothing is measured. */
-#define THREAD_IF_OUTERMOST() thread_if_outermost(THIS_FRAME())
+#define THREAD_IF_OUTERMOST() thread_if_outermost(__builtin_frame_address(0))
 
 HOT struct thread *thread_if_outermost(word *frame)
 {
@@ -114,21 +114,19 @@ HOT struct cell *cell_of(struct thread *self, uint32_t key)
     return likely(cell && cell->key == key) ? cell : cell_find(self, key);
 }
 
-/* Enters messages of one size bin in a histogram. */
-HOT struct cell *cell_add(struct thread *self, uint32_t key, uint64_t messages, uint64_t bytes,
-                          uint64_t ticks)
+HOT void cell_count(struct cell *cell, uint64_t messages, uint64_t bytes, uint64_t ticks)
 {
-    struct cell *cell = cell_of(self, key);
     cell->messages += messages;
     cell->bytes += bytes;
     cell->ticks += ticks;
-    return cell;
 }
 
 HOT struct cell *message_add(struct thread *self, unsigned function, unsigned comm_bin,
                              uint64_t bytes, uint64_t ticks)
 {
-    return cell_add(self, cell_key(function, size_bin(bytes), comm_bin), 1, bytes, ticks);
+    struct cell *cell = cell_of(self, cell_key(function, size_bin(bytes), comm_bin));
+    cell_count(cell, 1, bytes, ticks);
+    return cell;
 }
 
 HOT struct row *call_row(const struct call *call)

@@ -24,6 +24,7 @@ enum {
     COMM_CACHE_BITS = 5,
     SHAPE_CACHE_BITS = 7,
     CELL_BUCKET_BITS = 8,
+    CACHE_LINE = 64,
     LARGEST_PAGE = 1 << 16,
 };
 
@@ -120,7 +121,7 @@ struct thread {
     _Atomic uint64_t quick_until; /* a call that ends before this tick needs no further thought */
     struct polls polls;
     struct tally tally;
-    _Alignas(sizeof(struct shape)) struct shape shapes[1 << SHAPE_CACHE_BITS];
+    _Alignas(CACHE_LINE) struct shape shapes[1 << SHAPE_CACHE_BITS];
     struct {
         _Atomic word handle;
         uint64_t size;
@@ -133,7 +134,7 @@ struct thread {
     void *scratch; /* for long arrays of requests */
     size_t scratch_bytes;
     struct thread *next_retired;
-} __attribute__((aligned(128)));
+} __attribute__((aligned(2 * CACHE_LINE)));
 
 struct cpus {
     cpu_set_t sets[MOST_CPUS / CPU_SETSIZE];

@@ -56,18 +56,21 @@ struct cell *cell_find(struct thread *self, uint32_t key);
 /* `name` is a hash that is the same on all ranks of the call. */
 void cell_sample(struct cell *cell, uint64_t name, uint64_t ticks, int comm_size);
 
-/* The running function's frame, and the word of it that is kept as its seal: the return address,
- * or else the link to the frame before. The first form needs no frame pointer. */
-#if defined(__x86_64__)
-#define THIS_FRAME() ((word *)__builtin_dwarf_cfa() - 1)
-enum { SEAL_WORD = 0 };
-#elif defined(__aarch64__)
-#define THIS_FRAME() ((word *)__builtin_frame_address(0))
+/* The word of a frame that is kept as its seal: the return address, or else the link to the frame
+ * before. */
+#if defined(__x86_64__) || defined(__aarch64__)
 enum { SEAL_WORD = 1 };
 #else
-#define THIS_FRAME() ((word *)__builtin_frame_address(0))
 enum { SEAL_WORD = 0 };
 #endif
+
+/* Hides how a pointer was worked out, which the compiler would otherwise do anew for each member.
+ */
+HOT void *in_register(void *pointer)
+{
+    __asm__("" : "+r"(pointer));
+    return pointer;
+}
 
 /* A place in a table of 2^bits. The low half of a handle tells handles apart in every ABI. */
 HOT unsigned place_of(word key, unsigned bits)

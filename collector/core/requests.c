@@ -8,19 +8,26 @@
 
 struct request request_table[1 << REQUEST_TABLE_BITS];
 
+_Atomic size_t requests_spilled;
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct word_map spilled;
 
-/* A count that has reached its limit stays there, which only costs look-ups. */
+/* How many have spilled from each place, so that looking for another handle takes no lock. */
+static _Atomic uint32_t spilled_from[1 << REQUEST_TABLE_BITS];
+
+/* The lock is held. */
 static void count_spilled(word handle, int change)
 {
-    struct request *home = &request_table[place_of(handle, REQUEST_TABLE_BITS)];
-    if (home->spilled < UINT16_MAX)
-        atomic_store_explicit(&home->spilled, home->spilled + change, memory_order_relaxed);
+    _Atomic uint32_t *count = &spilled_from[place_of(handle, REQUEST_TABLE_BITS)];
+    atomic_store_explicit(count, *count + change, memory_order_relaxed);
+    atomic_store_explicit(&requests_spilled, requests_spilled + change, memory_order_relaxed);
 }
 
 struct request *request_take_spilled(word handle)
 {
+    if (!spilled_from[place_of(handle, REQUEST_TABLE_BITS)])
+        return NULL;
     pthread_mutex_lock(&lock);
     struct request *request = word_map_get(&spilled, handle);
     if (request && !request_claim(request, handle))
@@ -30,7 +37,7 @@ struct request *request_take_spilled(word handle)
 }
 
 /* An entry that this one replaces in the map is taken, and its taker will free it. */
-struct request *request_spill(word handle)
+static struct request *request_spill(word handle)
 {
     int saved_errno = errno;
     struct request *request = malloc(sizeof *request);
@@ -51,6 +58,13 @@ struct request *request_spill(word handle)
     return request;
 }
 
+static void free_quietly(void *memory)
+{
+    int saved_errno = errno;
+    free(memory);
+    errno = saved_errno;
+}
+
 static void unspill(struct request *request, word handle)
 {
     pthread_mutex_lock(&lock);
@@ -58,21 +72,59 @@ static void unspill(struct request *request, word handle)
         word_map_remove(&spilled, handle);
     count_spilled(handle, -1);
     pthread_mutex_unlock(&lock);
-    free(request);
+    free_quietly(request);
 }
 
-void request_drop_slowly(struct request *request, word handle)
+void request_set_size(struct request *request, struct thread *self, uint64_t bytes)
 {
-    int saved_errno = errno;
-    if (request->is_large)
+    bool is_large = bytes >= LARGE_TRANSFER_BYTES;
+    if (is_large && !request->is_large)
+        polls_hold(self);
+    if (!is_large && request->is_large)
         polls_release();
+    request->is_large = is_large;
+}
+
+struct request *request_new(const struct call *call, enum request_kind kind, unsigned comm_bin)
+{
+    struct request *request = request_place(call->request);
+    if (!request_claim(request, HANDLE_NONE))
+        request = request_spill(call->request);
+    if (request) {
+        request->ticks = call->ticks;
+        request->function = (uint16_t)call->function;
+        request->kind = (uint8_t)kind;
+        request->comm_bin = (uint8_t)comm_bin;
+    }
+    return request;
+}
+
+void request_expect(struct call call, enum request_kind kind, unsigned comm_bin, uint64_t capacity)
+{
+    struct request *request = request_new(&call, kind, comm_bin);
+    if (!request)
+        return;
+    request->capacity = capacity;
+    request_set_size(request, call.self, capacity);
+    request_put_back(request, call.request);
+}
+
+void request_drop(struct request *request, word handle)
+{
+    request_set_size(request, NULL, 0);
     if (request->kind == REQUEST_PERSISTENT)
-        free(request->plan);
-    if (request == &request_table[place_of(handle, REQUEST_TABLE_BITS)])
+        free_quietly(request->plan);
+    if (request == request_place(handle))
         request_put_back(request, HANDLE_NONE);
     else
         unspill(request, handle);
-    errno = saved_errno;
+}
+
+void request_forget(word handle)
+{
+    struct request *request = request_take(handle);
+    if (request)
+        request_drop(request, handle);
 }
 
 void call_made_request_compactly(struct call *call, word handle)

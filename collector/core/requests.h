@@ -12,12 +12,13 @@
 enum { LARGE_TRANSFER_BYTES = 128 * 1024 };
 
 enum request_kind {
-    REQUEST_COUNTED,    /* nothing is left to count: it is only here because it is large */
-    REQUEST_RECEIVE,    /* its status tells of one message */
-    REQUEST_EXCHANGE,   /* its status tells of bytes received, and its histogram entry is made */
-    REQUEST_READ,       /* only the size in its status means anything */
-    REQUEST_PERSISTENT, /* it has a plan */
-    REQUEST_MATCH,      /* no request, but the message of a matched probe */
+    REQUEST_COUNTED,       /* nothing is left to count: it is only here because it is large */
+    REQUEST_RECEIVE,       /* its status tells of one message */
+    REQUEST_SMALL_RECEIVE, /* the same, not large, and it knows its `full` cell */
+    REQUEST_EXCHANGE,      /* its status tells of bytes received, and its histogram entry is made */
+    REQUEST_READ,          /* only the size in its status means anything */
+    REQUEST_PERSISTENT,    /* it has a plan */
+    REQUEST_MATCH,         /* no request, but the message of a matched probe */
 };
 
 struct plan;
@@ -25,23 +26,39 @@ struct plan;
 struct request {
     _Atomic word handle; /* or one of HANDLE_... */
     uint64_t ticks;      /* of the call that made it, which go to its first message */
+    uint64_t capacity;   /* bytes that were asked for */
     union {
-        uint64_t capacity; /* bytes that were asked for */
+        struct cell *full; /* the posting thread's cell for a message that fills it */
         struct plan *plan; /* owned, from malloc */
     };
     uint16_t function;
     uint8_t kind, comm_bin;
-    bool is_large;
-    _Atomic uint16_t spilled; /* entries whose place this is, but that are in the map */
+    bool is_large; /* never in an empty place */
 };
 
 enum { HANDLE_NONE = 0, HANDLE_TAKEN = 1, REQUEST_TABLE_BITS = 11 };
 
 extern HIDDEN struct request request_table[1 << REQUEST_TABLE_BITS];
+extern HIDDEN _Atomic size_t requests_spilled;
+
+HOT struct request *request_place(word handle)
+{
+    return in_register(&request_table[place_of(handle, REQUEST_TABLE_BITS)]);
+}
+
+/* Whether every entry is at its place in the table, and no other thread can get at it. */
+HOT bool requests_are_plain(void)
+{
+    return !(atomic_load_explicit(&requests_spilled, memory_order_relaxed) |
+             atomic_load_explicit(&meter.is_concurrent, memory_order_relaxed));
+}
+
+HOT word request_handle(const struct request *request)
+{
+    return atomic_load_explicit(&request->handle, memory_order_acquire);
+}
 
 struct request *request_take_spilled(word handle);
-struct request *request_spill(word handle);
-void request_drop_slowly(struct request *request, word handle);
 
 /* Handles of messages and files are entered under a key that no request has. */
 HOT word foreign_key(word handle)
@@ -51,7 +68,7 @@ HOT word foreign_key(word handle)
 
 HOT bool request_claim(struct request *request, word handle)
 {
-    if (atomic_load_explicit(&request->handle, memory_order_acquire) != handle)
+    if (request_handle(request) != handle)
         return false;
     if (unlikely(atomic_load_explicit(&meter.is_concurrent, memory_order_relaxed)))
         return atomic_compare_exchange_strong(&request->handle, &handle, HANDLE_TAKEN);
@@ -62,10 +79,10 @@ HOT bool request_claim(struct request *request, word handle)
 /* NULL if the handle has no entry. */
 HOT struct request *request_take(word handle)
 {
-    struct request *request = &request_table[place_of(handle, REQUEST_TABLE_BITS)];
+    struct request *request = request_place(handle);
     if (likely(handle > HANDLE_TAKEN) && request_claim(request, handle))
         return request;
-    bool has_spilled = atomic_load_explicit(&request->spilled, memory_order_relaxed);
+    bool has_spilled = atomic_load_explicit(&requests_spilled, memory_order_relaxed);
     return unlikely(has_spilled) ? request_take_spilled(handle) : NULL;
 }
 
@@ -74,60 +91,46 @@ HOT void request_put_back(struct request *request, word handle)
     atomic_store_explicit(&request->handle, handle, memory_order_release);
 }
 
-HOT void request_drop(struct request *request, word handle)
-{
-    if (likely(request == &request_table[place_of(handle, REQUEST_TABLE_BITS)] &&
-               request->kind != REQUEST_PERSISTENT && !request->is_large))
-        request_put_back(request, HANDLE_NONE);
-    else
-        request_drop_slowly(request, handle);
-}
+/* Frees a taken entry. */
+void request_drop(struct request *request, word handle);
 
-HOT void request_forget(word handle)
-{
-    struct request *request = request_take(handle);
-    if (unlikely(request))
-        request_drop(request, handle);
-}
+void request_forget(word handle);
 
 /* An entry that is still there under a new request's handle is stale: its request ended unseen. */
 HOT void call_made_request(struct call *call, word handle)
 {
     call->request = handle;
-    request_forget(handle);
+    if (unlikely(request_handle(request_place(handle)) == handle ||
+                 atomic_load_explicit(&requests_spilled, memory_order_relaxed)))
+        request_forget(handle);
 }
 
 void call_made_request_compactly(struct call *call, word handle);
 
-HOT void request_set_large(struct request *request, struct thread *self, uint64_t bytes)
-{
-    request->is_large = bytes >= LARGE_TRANSFER_BYTES;
-    if (unlikely(request->is_large))
-        polls_hold(self);
-}
+/* Marks a taken entry as large or not. */
+void request_set_size(struct request *request, struct thread *self, uint64_t bytes);
 
 /* Makes the entry for the call's request, already taken. NULL if there is no memory. */
-HOT struct request *request_new(const struct call *call, enum request_kind kind, unsigned comm_bin)
-{
-    struct request *request = &request_table[place_of(call->request, REQUEST_TABLE_BITS)];
-    if (unlikely(!request_claim(request, HANDLE_NONE)) && !(request = request_spill(call->request)))
-        return NULL;
-    request->ticks = call->ticks;
-    request->function = (uint16_t)call->function;
-    request->kind = (uint8_t)kind;
-    request->comm_bin = (uint8_t)comm_bin;
-    return request;
-}
+struct request *request_new(const struct call *call, enum request_kind kind, unsigned comm_bin);
 
-/* Enters the call's request, which will move up to `capacity` bytes. */
-HOT void request_expect(const struct call *call, enum request_kind kind, unsigned comm_bin,
-                        uint64_t capacity)
+/* Enters the call's request, which will move up to `capacity` bytes. The call is passed by value
+ * so that an inline caller can keep its own in registers. */
+void request_expect(struct call call, enum request_kind kind, unsigned comm_bin, uint64_t capacity);
+
+/* The same for the receive whose arguments have this shape. */
+HOT void request_expect_receive(const struct call *call, const struct shape *shape)
 {
-    struct request *request = request_new(call, kind, comm_bin);
-    if (unlikely(!request))
+    struct request *request = request_place(call->request);
+    if (unlikely(shape->bytes >= LARGE_TRANSFER_BYTES || !request_claim(request, HANDLE_NONE))) {
+        request_expect(*call, REQUEST_RECEIVE, shape->comm_bin, shape->bytes);
         return;
-    request->capacity = capacity;
-    request_set_large(request, call->self, capacity);
+    }
+    request->ticks = call->ticks;
+    request->capacity = shape->bytes;
+    request->full = shape->cell;
+    request->function = (uint16_t)call->function;
+    request->kind = REQUEST_SMALL_RECEIVE;
+    request->comm_bin = shape->comm_bin;
     request_put_back(request, call->request);
 }
 
@@ -135,5 +138,5 @@ HOT void request_expect(const struct call *call, enum request_kind kind, unsigne
 HOT void request_note_size(const struct call *call, uint64_t bytes)
 {
     if (call->mode == MODE_NONBLOCKING && unlikely(bytes >= LARGE_TRANSFER_BYTES) && call->request)
-        request_expect(call, REQUEST_COUNTED, 0, bytes);
+        request_expect(*call, REQUEST_COUNTED, 0, bytes);
 }

@@ -39,8 +39,8 @@ static void enter(struct thread *self, unsigned function, const struct traffic *
     for (unsigned i = 0; i < traffic->bins; i++) {
         const struct blocks *blocks = &traffic->blocks[i];
         uint64_t share = i + 1 == traffic->bins ? ticks : scaled(ticks, blocks->count, blocks_left);
-        cell_add(self, cell_key(function, blocks->size_bin, traffic->comm_bin), blocks->count,
-                 blocks->bytes, share);
+        cell_count(cell_of(self, cell_key(function, blocks->size_bin, traffic->comm_bin)),
+                   blocks->count, blocks->bytes, share);
         ticks -= share;
         blocks_left -= blocks->count;
     }
@@ -58,7 +58,7 @@ static void keep_plan(const struct call *call, const struct traffic *traffic)
         for (unsigned i = 0; i < traffic->bins; i++)
             plan->blocks[i] = traffic->blocks[i];
         request->plan = plan;
-        request->is_large = false;
+
         request_put_back(request, call->request);
     } else {
         free(plan);
@@ -90,9 +90,7 @@ void traffic_start(const struct call *call, word handle)
             enter(call->self, request->function, traffic, request->ticks);
             request->ticks = 0;
         }
-        if (!request->is_large)
-            request_set_large(request, call->self,
-                              traffic->sent + traffic->received + traffic->awaited);
+        request_set_size(request, call->self, traffic->sent + traffic->received + traffic->awaited);
         plan->is_active = true;
     }
     request_put_back(request, handle);

@@ -132,7 +132,8 @@ void rule_reduce(const struct call *call, int64_t count, MPI_Datatype type, int 
     count_uniform(call, comm, bytes, part.has_block ? bytes : 0, part.is_root ? bytes : 0);
 }
 
-void rule_scan(const struct call *call, int64_t count, MPI_Datatype type, MPI_Comm handle)
+/* A rank is given as much as it supplies. */
+void rule_like_for_like(const struct call *call, int64_t count, MPI_Datatype type, MPI_Comm handle)
 {
     uint64_t bytes = bytes_of(call, count, type);
     count_uniform(call, comm_of(call, handle), bytes, bytes, bytes);

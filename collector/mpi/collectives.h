@@ -18,7 +18,7 @@ void rule_bcast(const struct call *call, int64_t count, MPI_Datatype type, int r
                 MPI_Comm handle);
 void rule_reduce(const struct call *call, int64_t count, MPI_Datatype type, int root,
                  MPI_Comm handle);
-void rule_scan(const struct call *call, int64_t count, MPI_Datatype type, MPI_Comm handle);
+void rule_like_for_like(const struct call *call, int64_t count, MPI_Datatype type, MPI_Comm handle);
 void rule_exscan(const struct call *call, int64_t count, MPI_Datatype type, MPI_Comm handle);
 void rule_reduce_scatter_block(const struct call *call, int64_t count, MPI_Datatype type,
                                MPI_Comm handle);
@@ -72,14 +72,11 @@ HOT void sample_waiting(const struct call *call, struct comm *comm, struct cell 
 
 HOT void rule_allreduce(const struct call *call, int64_t count, MPI_Datatype type, MPI_Comm handle)
 {
-    if (call->mode != MODE_BLOCKING) {
-        rule_scan(call, count, type, handle); /* the same bytes, and no samples */
-        return;
-    }
     const struct shape *shape = shape_of(call, count, type, handle);
-    call_row(call)->sent += shape->bytes;
-    call_row(call)->received += shape->bytes;
-    shape_count(shape, call);
-    if (likely(shape->bytes > 0))
+    uint64_t bytes = shape->bytes;
+    call_row(call)->sent += bytes;
+    call_row(call)->received += bytes;
+    cell_count(shape->cell, 1, bytes, call->ticks);
+    if (likely(bytes > 0))
         sample_waiting(call, shape->comm, shape->cell);
 }

@@ -46,8 +46,10 @@ HOT struct watch watch_begin(struct thread *self, struct watch_room *room, int c
                           room->statuses};
     if (unlikely(watch.count > SHORT_ARRAY))
         watch = watch_long_array(self, count);
-    for (int i = 0; i < watch.count; i++)
-        watch.handles[i] = requests[i];
+    if (watch.count == 1)
+        watch.handles[0] = requests[0];
+    else if (watch.count > 1)
+        memcpy(watch.handles, requests, (size_t)watch.count * sizeof(MPI_Request));
     if (unlikely(atomic_load_explicit(&meter.is_concurrent, memory_order_relaxed)))
         take_all(watch);
     else
@@ -62,22 +64,31 @@ HOT MPI_Status *watch_statuses(const struct watch *watch, MPI_Status *given, MPI
 }
 
 /* One request has completed, or with a NULL status has failed. */
-HOT void watch_done(const struct watch *watch, int index, const MPI_Status *status)
+static void watch_done(const struct watch *watch, int index, const MPI_Status *status)
 {
-    if (unlikely((unsigned)index >= (unsigned)watch->count))
+    if (index < 0 || index >= watch->count)
         return;
     word handle = WORD(watch->handles[index]);
     struct request *request = watch->taken ? watch->taken[index] : request_take(handle);
-    if (!request)
-        return;
     if (watch->taken)
         watch->taken[index] = NULL;
-    if (likely(request->kind == REQUEST_RECEIVE && status && status_has_message(status))) {
-        count_received(watch->self, request->function, request->comm_bin, status_bytes(status),
-                       request->ticks);
-        request_drop(request, handle);
-    } else {
+    if (request)
         request_finish(watch->self, request, handle, status);
+}
+
+/* The same while requests are plain. Most receives get just as much as they have asked for. */
+HOT void finish_plainly(struct thread *self, word handle, const MPI_Status *status)
+{
+    struct request *request = request_place(handle);
+    if (request_handle(request) != handle)
+        return;
+    uint64_t bytes = request->capacity;
+    if (likely(request->kind == REQUEST_SMALL_RECEIVE && status_is_exactly(status, bytes))) {
+        self->tally.rows[request->function].received += bytes;
+        cell_count(request->full, 1, bytes, request->ticks);
+        request_put_back(request, HANDLE_NONE);
+    } else if (handle > HANDLE_TAKEN) {
+        request_finish(self, request, handle, status);
     }
 }
 
@@ -98,33 +109,40 @@ static void watch_failed(struct watch watch, int result, const MPI_Request *requ
             watch_done(&watch, i, NULL);
 }
 
-HOT void watch_end(const struct watch *watch)
+/* `indices` is NULL if status i is for request i. `has_errors` is for the calls that can return
+ * errors in their statuses. */
+static void watch_end_slowly(struct watch watch, int result, const MPI_Request *requests, int done,
+                             const int *indices, const MPI_Status *statuses, bool has_errors)
 {
-    for (int i = 0; unlikely(watch->taken) && i < watch->count; i++)
-        if (watch->taken[i])
-            request_put_back(watch->taken[i], WORD(watch->handles[i]));
+    if (result != MPI_SUCCESS)
+        watch_failed(watch, result, requests, done, indices, has_errors ? statuses : NULL);
+    for (int i = 0; result == MPI_SUCCESS && i < done && i < watch.count; i++)
+        watch_done(&watch, indices ? indices[i] : i, &statuses[i]);
+    for (int i = 0; watch.taken && i < watch.count; i++)
+        if (watch.taken[i])
+            request_put_back(watch.taken[i], WORD(watch.handles[i]));
 }
 
 /* For a call that completes one request at most: the one at `index`, unless that is negative. */
 HOT void watch_end_one(const struct watch *watch, int result, const MPI_Request *requests,
                        int index, const MPI_Status *status)
 {
-    if (likely(result == MPI_SUCCESS))
-        watch_done(watch, index, status);
-    else
-        watch_failed(*watch, result, requests, 0, NULL, NULL);
-    watch_end(watch);
+    if (unlikely(result != MPI_SUCCESS || !requests_are_plain()))
+        watch_end_slowly(*watch, result, requests, 1, &(int){index}, status, false);
+    else if (index >= 0 && index < watch->count)
+        finish_plainly(watch->self, WORD(watch->handles[index]), status);
 }
 
 HOT void watch_end_many(const struct watch *watch, int result, const MPI_Request *requests,
                         int done, const int *indices, const MPI_Status *statuses)
 {
-    if (likely(result == MPI_SUCCESS))
-        for (int i = 0; i < done && i < watch->count; i++)
-            watch_done(watch, indices ? indices[i] : i, &statuses[i]);
-    else
-        watch_failed(*watch, result, requests, done, indices, statuses);
-    watch_end(watch);
+    if (unlikely(result != MPI_SUCCESS || !requests_are_plain())) {
+        watch_end_slowly(*watch, result, requests, done, indices, statuses, true);
+        return;
+    }
+    done = done < watch->count ? done : watch->count;
+    for (int i = 0; i < done; i++)
+        finish_plainly(watch->self, WORD(watch->handles[indices ? indices[i] : i]), &statuses[i]);
 }
 
 int wrap_wait(MPI_Request *request, MPI_Status *status, ticket way)

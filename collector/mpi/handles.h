@@ -69,7 +69,7 @@ HOT struct shape *shape_place(struct thread *self, unsigned function, int64_t co
                               MPI_Datatype type, MPI_Comm handle)
 {
     word mixed = ((word)count << SHAPE_CACHE_BITS ^ function) + WORD(type) + 2 * WORD(handle);
-    return &self->shapes[place_of(mixed, SHAPE_CACHE_BITS)];
+    return in_register(&self->shapes[place_of(mixed, SHAPE_CACHE_BITS)]);
 }
 
 /* The size, communicator and histogram cell of a call in one look-up, for the hottest rules:
@@ -83,14 +83,6 @@ HOT const struct shape *shape_of(const struct call *call, int64_t count, MPI_Dat
                shape->handle == WORD(handle)))
         return shape;
     return shape_slowly(call->self, call->function, count, type, handle, call->start);
-}
-
-/* Enters the call in its shape's cell. */
-HOT void shape_count(const struct shape *shape, const struct call *call)
-{
-    shape->cell->messages++;
-    shape->cell->bytes += shape->bytes;
-    shape->cell->ticks += call->ticks;
 }
 
 /* Call before the handle is freed. */

@@ -30,11 +30,13 @@ typedef MPI_Comm session_handle;
     X(Initialized)                                                                                 \
     X(Query_thread)                                                                                \
     X(Get_version)                                                                                 \
-    X(Get_library_version) X(Type_size_x) X(Get_elements_x) X(Test_cancelled) X(Comm_rank)         \
-        X(Comm_size) X(Comm_remote_size) X(Comm_test_inter) X(Comm_group) X(Comm_remote_group)     \
-            X(Group_rank) X(Group_size) X(Group_translate_ranks) X(Group_free) X(Topo_test)        \
-                X(Cartdim_get) X(Cart_shift) X(Graph_neighbors_count)                              \
-                    X(Dist_graph_neighbors_count) X(Info_free) X(Error_class)
+    X(Get_library_version)                                                                         \
+    X(Type_size_x)                                                                                 \
+    X(Get_elements_x)                                                                              \
+    X(Test_cancelled) X(Comm_rank) X(Comm_size) X(Comm_remote_size) X(Comm_test_inter)             \
+        X(Comm_group) X(Comm_remote_group) X(Group_rank) X(Group_size) X(Group_translate_ranks)    \
+            X(Group_free) X(Topo_test) X(Cartdim_get) X(Cart_shift) X(Graph_neighbors_count)       \
+                X(Dist_graph_neighbors_count) X(Info_free) X(Error_class)
 
 extern HIDDEN struct library {
 #define QUERY(name)                                                                                \
@@ -77,6 +79,16 @@ HOT bool status_is_cancelled(const MPI_Status *status)
     int is_cancelled = 0;
     mpi.Test_cancelled(status, &is_cancelled);
     return is_cancelled;
+#endif
+}
+
+/* Whether a receive has brought so many bytes, which are fewer than 2^31. */
+HOT bool status_is_exactly(const MPI_Status *status, uint64_t bytes)
+{
+#if defined(ABI_MPICH)
+    return status->count_lo == (int)bytes && status->count_hi_and_cancelled == 0;
+#else
+    return status_bytes(status) == bytes && !status_is_cancelled(status);
 #endif
 }
 

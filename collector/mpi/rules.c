@@ -12,8 +12,12 @@ static void count_transfer(const struct call *call, uint64_t block, uint64_t sen
     request_note_size(call, block);
 }
 
-void rule_persistent_send(const struct call *call, uint64_t bytes, int dest, MPI_Comm handle)
+void rule_persistent_send(const struct call *call, int64_t count, MPI_Datatype type, int dest,
+                          MPI_Comm handle)
 {
+    if (dest == MPI_PROC_NULL)
+        return;
+    uint64_t bytes = bytes_of(call, count, type);
     struct comm *comm = comm_of(call, handle);
     struct blocks block;
     struct traffic traffic = {.sent = bytes,
@@ -24,25 +28,25 @@ void rule_persistent_send(const struct call *call, uint64_t bytes, int dest, MPI
     traffic_count(call, &traffic);
 }
 
-void rule_persistent_receive(const struct call *call, uint64_t capacity, MPI_Comm handle)
+void rule_persistent_receive(const struct call *call, int64_t count, MPI_Datatype type, int source,
+                             MPI_Comm handle)
 {
-    traffic_count(call, &(struct traffic){.awaits = true,
-                                          .awaited = capacity,
-                                          .comm_bin = comm_of(call, handle)->bin});
+    if (source != MPI_PROC_NULL)
+        traffic_count(call, &(struct traffic){.awaits = true,
+                                              .awaited = bytes_of(call, count, type),
+                                              .comm_bin = comm_of(call, handle)->bin});
 }
 
 void rule_partitioned_send(const struct call *call, int partitions, int64_t count,
                            MPI_Datatype type, int dest, MPI_Comm comm)
 {
-    if (dest != MPI_PROC_NULL)
-        rule_persistent_send(call, bytes_of(call, partitions * count, type), dest, comm);
+    rule_persistent_send(call, partitions * count, type, dest, comm);
 }
 
 void rule_partitioned_receive(const struct call *call, int partitions, int64_t count,
                               MPI_Datatype type, int source, MPI_Comm comm)
 {
-    if (source != MPI_PROC_NULL)
-        rule_persistent_receive(call, bytes_of(call, partitions * count, type), comm);
+    rule_persistent_receive(call, partitions * count, type, source, comm);
 }
 
 void rule_sendrecv(const struct call *call, int64_t send_count, MPI_Datatype send_type, int dest,
@@ -55,7 +59,7 @@ void rule_sendrecv(const struct call *call, int64_t send_count, MPI_Datatype sen
     else if (status)
         call_row(call)->received += status_bytes(status);
     else
-        request_expect(call, REQUEST_EXCHANGE, 0, bytes_of(call, count, type));
+        request_expect(*call, REQUEST_EXCHANGE, 0, bytes_of(call, count, type));
 }
 
 void rule_sendrecv_replace(const struct call *call, int64_t count, MPI_Datatype type, int dest,
@@ -69,7 +73,7 @@ void rule_matched_probe(const struct call *call, MPI_Comm comm, const MPI_Messag
 {
     struct call probe = *call;
     call_made_request(&probe, foreign_key(WORD(*message)));
-    request_expect(&probe, REQUEST_MATCH, comm_of(call, comm)->bin, 0);
+    request_expect(probe, REQUEST_MATCH, comm_of(call, comm)->bin, 0);
 }
 
 void rule_matched_receive(const struct call *call, int64_t count, MPI_Datatype type, word message,
@@ -84,7 +88,7 @@ void rule_matched_receive(const struct call *call, int64_t count, MPI_Datatype t
     if (status)
         count_received(call->self, call->function, comm_bin, status_bytes(status), call->ticks);
     else
-        request_expect(call, REQUEST_RECEIVE, comm_bin, bytes_of(call, count, type));
+        request_expect(*call, REQUEST_RECEIVE, comm_bin, bytes_of(call, count, type));
 }
 
 void rule_start(const struct call *call, const MPI_Request *request)
@@ -110,9 +114,8 @@ static void finish_persistent(struct thread *self, struct request *request,
                        request->ticks);
         request->ticks = 0;
     }
-    if (request->is_large)
-        polls_release();
-    plan->is_active = request->is_large = false;
+    request_set_size(request, self, 0);
+    plan->is_active = false;
 }
 
 void request_finish(struct thread *self, struct request *request, word handle,
@@ -124,8 +127,8 @@ void request_finish(struct thread *self, struct request *request, word handle,
         return;
     }
     uint64_t bytes = status ? lesser(status_bytes(status), request->capacity) : 0;
-    if (status && (request->kind == REQUEST_READ ||
-                   (request->kind == REQUEST_RECEIVE && status_has_message(status))))
+    bool is_receive = request->kind == REQUEST_RECEIVE || request->kind == REQUEST_SMALL_RECEIVE;
+    if (status && (request->kind == REQUEST_READ || (is_receive && status_has_message(status))))
         count_received(self, request->function, request->comm_bin, bytes, request->ticks);
     else if (status && request->kind == REQUEST_EXCHANGE)
         self->tally.rows[request->function].received +=
@@ -188,7 +191,7 @@ void rule_read(const struct call *call, MPI_File file, int64_t count, MPI_Dataty
     struct call posted = *call;
     if (!posted.request)
         call_made_request(&posted, foreign_key(WORD(file)));
-    request_expect(&posted, REQUEST_READ, 0, capacity);
+    request_expect(posted, REQUEST_READ, 0, capacity);
 }
 
 void rule_read_end(const struct call *call, MPI_File file, const MPI_Status *status)

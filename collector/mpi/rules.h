@@ -5,9 +5,6 @@
 
 #include "collector/mpi/locality.h"
 
-void rule_persistent_send(const struct call *call, uint64_t bytes, int dest, MPI_Comm handle);
-void rule_persistent_receive(const struct call *call, uint64_t capacity, MPI_Comm handle);
-
 /* Returns the bytes. */
 HOT uint64_t count_sent(const struct call *call, int64_t count, MPI_Datatype type, int dest,
                         MPI_Comm handle)
@@ -15,7 +12,7 @@ HOT uint64_t count_sent(const struct call *call, int64_t count, MPI_Datatype typ
     const struct shape *shape = shape_of(call, count, type, handle);
     uint64_t bytes = shape->bytes;
     call_row(call)->sent += bytes;
-    shape_count(shape, call);
+    cell_count(shape->cell, 1, bytes, call->ticks);
     if (unlikely(!shape->is_all_local))
         traffic_place(call->self, call->function, place_of_peer(shape->comm, handle, dest), bytes);
     return bytes;
@@ -33,10 +30,7 @@ HOT void rule_send(const struct call *call, int64_t count, MPI_Datatype type, in
 {
     if (unlikely(dest == MPI_PROC_NULL))
         return;
-    if (call->mode == MODE_PERSISTENT)
-        rule_persistent_send(call, bytes_of(call, count, type), dest, comm);
-    else
-        request_note_size(call, count_sent(call, count, type, dest, comm));
+    request_note_size(call, count_sent(call, count, type, dest, comm));
 }
 
 HOT void rule_receive(const struct call *call, int64_t count, MPI_Datatype type, int source,
@@ -44,17 +38,17 @@ HOT void rule_receive(const struct call *call, int64_t count, MPI_Datatype type,
 {
     if (unlikely(source == MPI_PROC_NULL))
         return;
-    if (call->mode == MODE_BLOCKING) {
+    if (call->mode == MODE_BLOCKING)
         count_received(call->self, call->function, comm_of(call, comm)->bin, status_bytes(status),
                        call->ticks);
-    } else if (call->mode == MODE_NONBLOCKING) {
-        const struct shape *shape = shape_of(call, count, type, comm);
-        request_expect(call, REQUEST_RECEIVE, shape->comm_bin, shape->bytes);
-    } else {
-        rule_persistent_receive(call, bytes_of(call, count, type), comm);
-    }
+    else
+        request_expect_receive(call, shape_of(call, count, type, comm));
 }
 
+void rule_persistent_send(const struct call *call, int64_t count, MPI_Datatype type, int dest,
+                          MPI_Comm handle);
+void rule_persistent_receive(const struct call *call, int64_t count, MPI_Datatype type, int source,
+                             MPI_Comm handle);
 void rule_sendrecv(const struct call *call, int64_t send_count, MPI_Datatype send_type, int dest,
                    int64_t count, MPI_Datatype type, int source, MPI_Comm comm,
                    const MPI_Status *status);

@@ -2,6 +2,7 @@
 
 #include "collector/common/debug.h"
 #include "collector/common/system.h"
+#include "collector/record/process_state.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -202,6 +203,8 @@ unsigned events_encode(struct event *events, const char *names)
         dlerror();
         return 0;
     }
+    struct process_state state;
+    process_state_save(&state);
     struct papi papi = {0};
     void *library = load(&papi);
     unsigned count = 0;
@@ -212,6 +215,7 @@ unsigned events_encode(struct event *events, const char *names)
     } else {
         debug("no events are counted, because PAPI %s", library ? "does not start" : "is missing");
     }
+    process_state_restore(&state);
     if (library)
         dlclose(library);
     dlerror();

@@ -61,11 +61,17 @@ void spool_write_in(const char *folder, const char *id, const char *text, size_t
         debug("wrote %s", path);
 }
 
+/* Any user can make a folder or a link in the spool, and must not get others' records by it. */
+static bool is_shard(const char *path, const char *spool)
+{
+    struct stat shard, parent;
+    return lstat(path, &shard) == 0 && S_ISDIR(shard.st_mode) &&
+           (shard.st_uid == 0 || (stat(spool, &parent) == 0 && shard.st_uid == parent.st_uid));
+}
+
 void spool_write(const char *spool, const char *id, const char *text, size_t length)
 {
     char shard[PATH_MAX];
-    struct stat about;
-    bool has_shard = snprintf(shard, sizeof shard, "%s/%.*s", spool, SHARD_DIGITS, id) < PATH_MAX &&
-                     stat(shard, &about) == 0 && S_ISDIR(about.st_mode);
-    spool_write_in(has_shard ? shard : spool, id, text, length);
+    bool fits = snprintf(shard, sizeof shard, "%s/%.*s", spool, SHARD_DIGITS, id) < PATH_MAX;
+    spool_write_in(fits && is_shard(shard, spool) ? shard : spool, id, text, length);
 }

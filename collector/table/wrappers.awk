@@ -77,7 +77,7 @@ function shared_wrapper(n,    key) {
 function is_hot(n) {
     if (class[n] == "collective")
         return mode[n] == "blocking" && !is_large[n] && rule[n] !~ /[vw]$|neighbor/
-    return class[n] == "p2p" && rule[n] ~ /^(send|receive|sendrecv)$/ && mode[n] != "persistent"
+    return class[n] == "p2p" && rule[n] ~ /^(send|receive|sendrecv)$/ 
 }
 
 function print_wrapper(n, symbol,    signature, style) {
