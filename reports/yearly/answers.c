@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "queries/sql.h"
 #include "reports/outline.h"
 #include "reports/template.h"
 
@@ -44,6 +45,26 @@ static void anonymise(struct answers *answers, struct table *table)
         const char *column = table->columns[i].name;
         if (strcmp(column, "user") == 0 || strcmp(column, "project") == 0)
             replace_names(answers, table, i);
+    }
+}
+
+/* Most notes explain columns, which captions do here. These say that figures lack something. */
+static bool is_caveat(const struct answers *answers, const char *note)
+{
+    if (string_starts_with(note, "There is no "))
+        return !answers->anonymise; /* it quotes a name of the filter */
+    return string_starts_with(note, "This is incomplete") ||
+           string_starts_with(note, "Left out because");
+}
+
+static void read_notes(struct answers *answers, const struct table *table,
+                       const struct scope *scope)
+{
+    for (size_t i = 0; i < table->note_count; i++) {
+        const char *note = table->notes[i];
+        answers->facts.synthetic |= strcmp(note, synthetic_note) == 0;
+        if (!scope->name && is_caveat(answers, note))
+            map_add(&answers->caveats, note, strlen(note), NULL);
     }
 }
 
@@ -88,6 +109,7 @@ static int ask_all(struct answers *answers, struct session *session, const struc
             continue;
         if (ask(session, question, table, err) < 0)
             return error_context(err, "cannot work out %s", name);
+        read_notes(answers, table, scope);
         if (answers->anonymise)
             anonymise(answers, table);
     }
@@ -104,7 +126,7 @@ static int compare_with(struct answers *answers, const struct config *config,
     int result = session_facts(session).has_runs;
     if (result && ask_all(answers, session, scope, err) < 0)
         result = -1;
-    answers->facts.synthetic |= session_facts(session).synthetic;
+
     session_close(session);
     return result;
 }
@@ -115,8 +137,9 @@ int answers_gather(struct answers *answers, const struct config *config,
     answers->questions = outline_load("reports/yearly/questions.ini");
     answers->tables = MAP_OF(struct table);
     answers->aliases = MAP_OF(struct map);
+    answers->caveats = MAP_OF(bool);
     answers->session = session_open(config, filter, err);
-    if (!answers->session)
+    if (!answers->session || session_expect_many(answers->session, err) < 0)
         return -1;
     answers->facts = session_facts(answers->session);
     if (ask_all(answers, answers->session, &(struct scope){0}, err) < 0)
@@ -144,6 +167,7 @@ void answers_free(struct answers *answers)
         map_free(map_value_at(&answers->aliases, i));
     map_free(&answers->tables);
     map_free(&answers->aliases);
+    map_free(&answers->caveats);
     json_decref(answers->questions);
     session_close(answers->session);
 }

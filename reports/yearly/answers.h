@@ -14,6 +14,7 @@ struct answers {
     json_t *questions;
     struct map tables;       /* by name; one that was not asked is empty */
     struct map aliases;      /* from a column and a name in it to the number that stands for it */
+    struct map caveats;      /* its keys are the queries' notes on what the answers lack */
     struct session *session; /* of the report's own runs */
 };
 

@@ -32,6 +32,14 @@ static json_t *describe_choice(struct filter filter, bool anonymise)
     return describe(&filter);
 }
 
+static json_t *list_caveats(const struct answers *answers)
+{
+    json_t *caveats = json_array();
+    for (size_t i = 0; i < answers->caveats.count; i++)
+        json_array_append_new(caveats, template_string(map_key_at(&answers->caveats, i)));
+    return caveats;
+}
+
 static json_t *heading_values(const struct config *config, const struct filter *filter,
                               const struct answers *answers)
 {
@@ -46,12 +54,15 @@ static json_t *heading_values(const struct config *config, const struct filter *
         {"period_before", has_before ? describe(&before) : json_null()},
         {"choice", describe_choice(*filter, answers->anonymise)},
         {"unit", json_string(answers->in_seconds ? "core-seconds" : "core-hours")},
+        {"caveats", list_caveats(answers)},
         {"mpicensus_version", json_string(MPICENSUS_VERSION)},
         {"written", json_real(clock_now())},
         {"anonymised", json_boolean(answers->anonymise)},
         {"synthetic", json_boolean(answers->facts.synthetic)},
         {"has_runs", json_boolean(answers->facts.has_runs)},
         {"has_job_records", json_boolean(answers->facts.has_job_records)},
+        {"jobs_follow_runs",
+         json_boolean(answers->facts.has_job_records && filter_needs_runs(filter))},
         {"production_only", json_boolean(filter->production)},
         {"production_share", json_real(config_number(config, "query.production_share"))},
         {"production_seconds", json_real(config_number(config, "query.production_seconds"))},
@@ -108,6 +119,8 @@ int report_write(const struct config *config, const struct filter *filter, struc
         result = render(&page, &answers, config, filter, err);
     if (result == 0)
         result = write_files(config_text(config, "report.out"), &page, &answers, err);
+    for (size_t i = 0; result == 0 && i < answers.caveats.count; i++)
+        notice("%s", (const char *)map_key_at(&answers.caveats, i));
     if (result == 0 && !answers.facts.has_runs)
         notice("no run matches, and the report says so");
     text_free(&page);

@@ -116,6 +116,17 @@ def test_a_few_short_runs_are_counted_in_core_seconds(census, tmp_path):
     assert report.table("overview")[0]["core_hours"] == "0.01"
 
 
+def test_what_the_figures_lack_is_said_at_the_top(census, tmp_path):
+    small_site.load(census)
+    write(census.spool, record(started=small_site.JANUARY, cores=None, cpus=None))
+    census.ingest("--trust-user")
+    census.run("prune", "--older-than", "1d")
+    report = Report(census, tmp_path / "r", "--min-ranks", 2, "--app", "solver", "--app", "lamps")
+    for caveat in ("been pruned", "core-hours are unknown", "no app 'lamps'"):
+        assert caveat in report.text.split("Findings")[0] and caveat in report.done.stderr
+    assert "coverage says nothing about the machine" in report.text
+
+
 def test_a_period_with_no_runs_says_so(small, tmp_path):
     report = Report(small, tmp_path, "--year", 2020)
     assert "No run in the database matches" in report.text and not report.figures
