@@ -71,10 +71,10 @@ enum rule_kind {
 
 struct rule {
     const char *name; /* for advice.disable and the mail history */
-    enum rule_kind kind;
     /* Fills the figures and the share. It may choose other words than the rule's. */
     bool (*judge)(const struct subject *subject, struct finding *finding);
     const char *title, *evidence, *step;
+    enum rule_kind kind;
     bool needs_source; /* the step is a change to the program */
 };
 

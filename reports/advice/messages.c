@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/bins.h"
 #include "reports/advice/judges.h"
@@ -43,6 +44,16 @@ static struct traffic all_sends(const struct subject *subject)
     return all;
 }
 
+struct bin_span {
+    double messages, low, high;
+};
+
+static struct bin_span span_of(const struct run_size *size)
+{
+    unsigned bin = MIN(size->bin, BIN_COUNT - 1);
+    return (struct bin_span){(double)size->messages, (double)bin_low(bin), (double)bin_high(bin)};
+}
+
 /* A limit seldom falls between two bins. But the call's total is exact, and what the other bins
  * can hold of it bounds the mean size in each. */
 static void add_sizes_within(const struct subject *subject, const struct run_call *call,
@@ -52,18 +63,17 @@ static void add_sizes_within(const struct subject *subject, const struct run_cal
     double above_lows = (double)call->block_bytes;
     double below_highs = -(double)call->block_bytes;
     for (size_t i = 0; i < count; i++) {
-        above_lows -= (double)call->sizes[i].messages * (double)bin_low(call->sizes[i].bin);
-        below_highs += (double)call->sizes[i].messages * (double)bin_high(call->sizes[i].bin);
+        struct bin_span span = span_of(&call->sizes[i]);
+        above_lows -= span.messages * span.low;
+        below_highs += span.messages * span.high;
     }
     for (size_t i = 0; i < count; i++) {
-        double messages = (double)call->sizes[i].messages;
-        double low = (double)bin_low(call->sizes[i].bin);
-        double high = (double)bin_high(call->sizes[i].bin);
-        double least_mean = fmax(low, high - fmax(below_highs, 0) / messages);
-        double largest_mean = fmin(high, low + fmax(above_lows, 0) / messages);
+        struct bin_span span = span_of(&call->sizes[i]);
+        double least_mean = fmax(span.low, span.high - fmax(below_highs, 0) / span.messages);
+        double largest_mean = fmin(span.high, span.low + fmax(above_lows, 0) / span.messages);
         if (least_mean >= least && largest_mean <= largest) {
-            found->messages += messages;
-            found->bytes += messages * least_mean;
+            found->messages += span.messages;
+            found->bytes += span.messages * least_mean;
             found->seconds += call->sizes[i].seconds;
         }
     }

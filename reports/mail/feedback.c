@@ -5,6 +5,7 @@
 #include "base/format.h"
 #include "base/memory.h"
 #include "base/progress.h"
+#include "base/suggest.h"
 #include "reports/mail/digest.h"
 #include "reports/mail/post.h"
 
@@ -96,8 +97,22 @@ static int consider_account(struct feedback *feedback, const struct account *acc
     return result;
 }
 
+static void notice_absent_user(const struct survey *survey, const char *user)
+{
+    struct suggestion suggestion = {.typed = user};
+    for (size_t i = 0; i < survey->accounts.count; i++) {
+        const struct account *account = map_value_at(&survey->accounts, i);
+        if (strcmp(account->user, user) == 0)
+            return;
+        suggest_consider(&suggestion, account->user);
+    }
+    notice("%s has no run in the period that can give advice%s", user, suggestion.hint);
+}
+
 static int choose_new_letters(struct feedback *feedback, struct error *err)
 {
+    for (const char *const *user = feedback->request->users; *user; user++)
+        notice_absent_user(&feedback->survey, *user);
     for (size_t i = 0; i < feedback->survey.accounts.count; i++) {
         const struct account *account = map_value_at(&feedback->survey.accounts, i);
         if (is_wanted(feedback, account->user) && consider_account(feedback, account, err) < 0)

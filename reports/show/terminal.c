@@ -116,10 +116,11 @@ static void pad_to(struct text *line, size_t column)
 
 static void add_bar(struct text *line, double share)
 {
-    static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
-    long length = MAX(lround(share * BAR_WIDTH * COUNT_OF(eighths)), 1);
-    text_repeat(line, "█", length / (long)COUNT_OF(eighths));
-    text_add(line, eighths[length % (long)COUNT_OF(eighths)]);
+    enum { EIGHTHS = 8 };
+    static const char *const eighths[EIGHTHS] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
+    long length = MAX(lround(share * BAR_WIDTH * EIGHTHS), 1);
+    text_repeat(line, "█", length / EIGHTHS);
+    text_add(line, eighths[length % EIGHTHS]);
 }
 
 /* One row of a histogram: the bins from `first` to `last`. */

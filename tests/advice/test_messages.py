@@ -62,6 +62,8 @@ def test_who_gets_no_mail(census):
     three_days_ago = time.strftime("%FT%TZ", time.gmtime(time.time() - 3 * DAY))
     assert set(drafts(census, "--to", three_days_ago)) == {"earlier"}
     assert not (census.folder / "census.db.mail").exists()
+    done = census.run("feedback", "--out", census.folder / "none", "--user", "usre1")
+    assert "did you mean 'user1'" in done.stderr
 
 
 def test_what_the_user_has_fixed_since_is_not_told(census):

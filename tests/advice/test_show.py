@@ -128,7 +128,8 @@ def test_names_stay_text(tmp_path, compared):
 
 
 def test_a_run_of_no_time_and_no_calls(tmp_path):
-    (path,) = write(tmp_path, record(ranks=1, seconds=0, mpi=0, functions=[], cores=None, cpus=None))
+    empty = record(ranks=1, seconds=0, mpi=0, functions=[], cores=None, cpus=None)
+    (path,) = write(tmp_path, empty)
     for options in [], ["--against", path]:
         view = tool("show", path, "--html", tmp_path / "run.html", *options).stdout
         assert "nan" not in view + Page((tmp_path / "run.html").read_text()).text

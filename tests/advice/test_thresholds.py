@@ -151,7 +151,8 @@ def test_a_site_changes_thresholds_and_turns_rules_off(tmp_path):
 
 
 def test_turning_imbalance_off_does_not_blame_mpi(tmp_path):
-    assert findings(view_of(tmp_path, uneven(0, 0, 0.6, 0.6), advice={"disable": "imbalance"})) == []
+    view = view_of(tmp_path, uneven(0, 0, 0.6, 0.6), advice={"disable": "imbalance"})
+    assert findings(view) == []
 
 
 def past(days_ago, mpi, ranks=RANKS, seconds=SECONDS, **members):
