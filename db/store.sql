@@ -44,12 +44,12 @@ VALUES (
     nullif(?32, -1), nullif(?33, -1), ?34, nullif(?35, -1));
 
 -- name: add_call
-INSERT INTO packed_call (id, calls, ns, wait_ns, sent,
+INSERT INTO stored_call (id, calls, time, wait, sent,
                          received_over_sent, messages_over_calls, blocks_over_sent)
 VALUES (?1 << 11 | ?2, ?3, ?4, ?5, ?6, ?7 - ?6, nullif(?8, 0) - ?3, ?9 - ?6);
 
 -- name: add_size
-INSERT INTO packed_size (id, messages, ns, wait_ns)
+INSERT INTO stored_size (id, messages, time, wait)
 VALUES (((?1 << 11 | ?2) << 7 | ?3) << 6 | ?4, ?5, ?6, ?7);
 
 -- name: add_counter
@@ -65,10 +65,10 @@ UPDATE run SET log = ?2 WHERE id = ?1;
 INSERT OR IGNORE INTO pending_job SELECT job_id FROM run WHERE id = ?1 AND job_id IS NOT NULL;
 
 -- name: delete_calls
-DELETE FROM packed_call WHERE id >= ?1 << 11 AND id < (?1 + 1) << 11;
+DELETE FROM stored_call WHERE id >= ?1 << 11 AND id < (?1 + 1) << 11;
 
 -- name: delete_sizes
-DELETE FROM packed_size WHERE id >= ?1 << 24 AND id < (?1 + 1) << 24;
+DELETE FROM stored_size WHERE id >= ?1 << 24 AND id < (?1 + 1) << 24;
 
 -- name: delete_counters
 DELETE FROM run_counter WHERE run = ?1;

@@ -11,6 +11,13 @@ static double whole_ns(double seconds)
     return rint(seconds * 1e9);
 }
 
+/* As the tables of detail hold it. Rounding changes it by less than one part in four million. */
+static double packed_time(double seconds)
+{
+    double ns = whole_ns(seconds);
+    return ns > INT32_MAX ? -rint(seconds * 1e6) : ns;
+}
+
 struct references {
     int64_t cluster, user, project, partition, executable, library;
 };
@@ -59,14 +66,14 @@ static int add_call(struct db *db, int64_t row, int64_t function, const struct r
 {
     sqlite3_stmt *add =
         db_query(db, err, "db/store.sql#add_call", "lllddllll", row, function, call->calls,
-                 whole_ns(call->seconds), whole_ns(call->wait_seconds), call->bytes_sent,
+                 packed_time(call->seconds), packed_time(call->wait_seconds), call->bytes_sent,
                  call->bytes_received, call->messages, call->block_bytes);
     int result = db_finish(db, add, err);
     for (size_t i = 0; i < call->size_count && result == 0; i++) {
         const struct run_size *size = &call->sizes[i];
         add = db_query(db, err, "db/store.sql#add_size", "lliildd", row, function, size->bin,
-                       size->comm_bin, size->messages, whole_ns(size->seconds),
-                       whole_ns(size->wait_seconds));
+                       size->comm_bin, size->messages, packed_time(size->seconds),
+                       packed_time(size->wait_seconds));
         result = db_finish(db, add, err);
     }
     return result;

@@ -80,25 +80,38 @@ CREATE INDEX run_by_start ON run (started);
 CREATE INDEX run_by_job_id ON run (job_id) WHERE job_id IS NOT NULL;
 
 -- A run has some sixty rows of detail, which are most of the file. So their keys are packed into
--- the row's id, and counts that are often equal are stored as differences, of which 0 takes no
--- room. The views run_call and run_size undo both.
-CREATE TABLE packed_call (
+-- the row's id; counts that are often equal are stored as differences, of which 0 takes no room;
+-- and a time is in nanoseconds while that fits 4 bytes, and else in microseconds with a minus sign.
+-- The views packed_call and packed_size undo the last, and run_call and run_size all of this.
+CREATE TABLE stored_call (
     id INTEGER PRIMARY KEY,               -- the run, then 11 bits of function
     calls INTEGER NOT NULL,
-    ns REAL NOT NULL,
-    wait_ns REAL,
+    time REAL NOT NULL,
+    wait REAL,
     sent INTEGER NOT NULL,
     received_over_sent INTEGER NOT NULL,
     messages_over_calls INTEGER,          -- NULL without a histogram
     blocks_over_sent INTEGER NOT NULL
 );
 
-CREATE TABLE packed_size (
+CREATE TABLE stored_size (
     id INTEGER PRIMARY KEY,               -- the call's id, then 7 bits of bin and 6 of comm_bin
     messages INTEGER NOT NULL,
-    ns REAL NOT NULL,
-    wait_ns REAL
+    time REAL NOT NULL,
+    wait REAL
 );
+
+CREATE VIEW packed_call AS
+SELECT id, calls, sent, received_over_sent, messages_over_calls, blocks_over_sent,
+       CASE WHEN time < 0 THEN time * -1000 ELSE time END AS ns,
+       CASE WHEN wait < 0 THEN wait * -1000 ELSE wait END AS wait_ns
+FROM stored_call;
+
+CREATE VIEW packed_size AS
+SELECT id, messages,
+       CASE WHEN time < 0 THEN time * -1000 ELSE time END AS ns,
+       CASE WHEN wait < 0 THEN wait * -1000 ELSE wait END AS wait_ns
+FROM stored_size;
 
 CREATE VIEW run_call AS
 SELECT run.id AS run, run_id, packed.id & 2047 AS function, calls, ns, packed.wait_ns AS wait_ns,
