@@ -23,8 +23,6 @@ enum {
     MONTHS_PER_YEAR = 12
 };
 
-enum block_kind { KIND_BRIEF = 1, KIND_PRESERVED = 2 };
-
 struct block_key {
     int64_t month, cluster, executable, library, kind, user, project;
 };

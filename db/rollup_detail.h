@@ -5,6 +5,9 @@
 #include "db/db.h"
 #include "db/rollup_sums.h"
 
+/* The bits of rollup_key.kind: too short for production, and pruned. */
+enum block_kind { KIND_BRIEF = 1, KIND_PRESERVED = 2 };
+
 /* In the order of rollup_block's columns. */
 enum rollup_part { PART_CALLS, PART_COUNTERS, PART_SIZES, PART_COUNT };
 

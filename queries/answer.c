@@ -6,6 +6,7 @@
 #include "base/asset.h"
 #include "base/format.h"
 #include "base/memory.h"
+#include "db/run.h"
 #include "queries/choice.h"
 #include "queries/distribution.h"
 #include "queries/sql.h"
@@ -91,6 +92,7 @@ static void bind_parameters(const struct answering *answering, sqlite3_stmt *sta
     const struct {
         const char *name, *value;
     } texts[] = {{":class", request->question->class},
+                 {":view", request->view->name},
                  {":by", options->by},
                  {":weight", request->weight},
                  {":order", options->order},
@@ -102,6 +104,8 @@ static void bind_parameters(const struct answering *answering, sqlite3_stmt *sta
                     {":has_jobs", has_jobs(answering)},
                     {":judged", answering->session->knows_jobs},
                     {":unjoined_runs", answering->session->unjoined_runs},
+                    {":pruned_flag", RUN_PRUNED},
+                    {":preserved_kind", KIND_PRESERVED},
                     {":first_bin", request->first_bin},
                     {":last_bin", request->last_bin}};
     /* A name that the statement lacks has the place 0, where binding does nothing. */

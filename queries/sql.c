@@ -98,25 +98,34 @@ sqlite3_stmt *sql_prepare_reading(struct db *db, const char *text, struct error 
     return NULL;
 }
 
-enum column_unit sql_unit_of(const char *column)
+static bool has_last_words(const char *column, const char *words)
+{
+    if (!string_ends_with(column, words))
+        return false;
+    size_t before = strlen(column) - strlen(words);
+    return before == 0 || column[before - 1] == '_';
+}
+
+static enum column_unit unit_of(const char *column)
 {
     static const struct {
         enum column_unit unit;
         const char *endings[12];
-    } units[] = {
-        {UNIT_FRACTION, {"share", "fraction", "cdf", "coverage", "efficiency", "load_balance"}},
-        {UNIT_NUMBER, {"core_hours", "ratio", "total", "per_rank", "per_rank_second"}},
-        {UNIT_COUNT,
-         {"jobs", "runs", "users", "projects", "apps", "calls", "messages", "ranks", "nodes", "low",
-          "high"}},
-        {UNIT_BYTES, {"bytes", "bytes_sent", "bytes_received"}},
-        {UNIT_SECONDS, {"seconds"}},
-        {UNIT_TIME, {"submitted", "started", "ended"}}};
+    } units[] = {{UNIT_FRACTION,
+                  {"share", "fraction", "cdf", "ccdf", "coverage", "efficiency", "load_balance"}},
+                 {UNIT_NUMBER, {"core_hours", "ratio", "total", "per_rank", "per_rank_second"}},
+                 {UNIT_COUNT,
+                  {"jobs", "runs", "users", "projects", "apps", "calls", "messages", "ranks",
+                   "nodes", "low", "high"}},
+                 {UNIT_BYTES, {"bytes", "bytes_sent", "bytes_received"}},
+                 {UNIT_SECONDS, {"seconds"}}};
     for (size_t i = 0; i < COUNT_OF(units); i++)
         for (const char *const *ending = units[i].endings; *ending; ending++)
-            if (string_ends_with(column, *ending))
+            if (has_last_words(column, *ending))
                 return units[i].unit;
-    return UNIT_PLAIN;
+    bool is_time = strcmp(column, "submitted") == 0 || strcmp(column, "started") == 0 ||
+                   strcmp(column, "ended") == 0;
+    return is_time ? UNIT_TIME : UNIT_PLAIN;
 }
 
 static void add_blob(struct table *table, sqlite3_value *value)
@@ -150,7 +159,7 @@ static void add_columns(struct table *table, sqlite3_stmt *statement, bool with_
 {
     for (int i = 0; i < sqlite3_column_count(statement); i++) {
         const char *name = sqlite3_column_name(statement, i);
-        table_add_column(table, name, with_units ? sql_unit_of(name) : UNIT_PLAIN);
+        table_add_column(table, name, with_units ? unit_of(name) : UNIT_PLAIN);
     }
 }
 

@@ -17,9 +17,6 @@ int sql_fill_table(struct db *db, sqlite3_stmt *statement, struct table *table, 
 /* Adds a value as the table's next cell. A blob becomes hexadecimal text. */
 void sql_add_cell(struct table *table, sqlite3_value *value);
 
-/* The unit that a column's name suggests: UNIT_SECONDS for wait_seconds. */
-enum column_unit sql_unit_of(const char *column);
-
 /* Runs the statement in `text` and prints its rows; CSV and JSON leave as they come. */
 int sql_print(struct db *db, const char *text, enum table_format format, struct error *err);
 

@@ -13,8 +13,8 @@ SELECT name AS population, coalesce(sum(jobs), 0) AS jobs,
        total(core_hours) / (SELECT sum(core_hours) FROM job_totals) AS core_hour_share,
        coalesce(sum(joined_runs), 0) AS runs, coalesce(sum(partial_runs), 0) AS partial_runs
 FROM population
-LEFT JOIN job_totals AS job ON coalesce(job.production = population.production, population.production IS NULL)
-                           AND coalesce(job.profiled = population.profiled, 1)
+LEFT JOIN job_totals AS job ON (population.production IS NULL OR job.production)
+                           AND (population.profiled IS NULL OR job.profiled = population.profiled)
 WHERE EXISTS (SELECT 1 FROM job_totals)
 GROUP BY place ORDER BY place;
 
@@ -23,7 +23,7 @@ SELECT 'Missing, by reason: '
        || group_concat(replace(label, '_', ' ') || ', ' || as_count(jobs)
                        || iif(jobs = 1, ' job', ' jobs')
                        || coalesce(' (' || as_percent(share) || ' of the core-hours)', ''), '; ')
-       || '.'
+       || '. --by user, project or name says whose they are.'
 FROM (SELECT label, sum(jobs) AS jobs,
              sum(core_hours) / (SELECT sum(core_hours) FROM job_totals) AS share
       FROM job_totals WHERE NOT profiled GROUP BY label ORDER BY share DESC)

@@ -26,8 +26,15 @@ LEFT JOIN leaders ON leaders.label IS whole.label AND leaders.bit = feature.bit
 ORDER BY iif(:ordered, whole.label, 0), whole.core_hours DESC, whole.label, feature.bit;
 
 -- name: features_notes
-SELECT 'Core-hours are those of the whole runs that use a feature. --view libraries lists the MPI '
-       || 'libraries, and --view unused the functions that nobody called.';
+SELECT 'Core-hours are those of the whole runs that use a feature. --view unused lists the functions '
+       || 'that nobody called.'
+UNION ALL
+SELECT 'The MPI libraries, by core-hours (--view libraries has more): '
+       || group_concat(name || coalesce(' (' || as_percent(share) || ')', ''), ', ') || '.'
+FROM (SELECT trim(name || ' ' || version) AS name,
+             sum(core_hours) / (SELECT sum(core_hours) FROM run_totals) AS share
+      FROM run_totals JOIN library ON library.id = library
+      GROUP BY library.id ORDER BY share DESC LIMIT 10);
 
 -- name: libraries
 SELECT label, library.name AS library, nullif(version, '') AS version,

@@ -47,4 +47,5 @@ ORDER BY iif(:ordered, label, 0), group_core_hours DESC, label, mpi_share DESC, 
 
 -- name: notes
 SELECT 'Seconds are summed over ranks and threads, and bytes are those sent. The time for which a '
-       || 'nonblocking or persistent operation is awaited is under the waits and tests.';
+       || 'nonblocking or persistent operation is awaited is under the waits and tests.'
+       || iif(:view = 'modes', '', ' --view modes puts those forms beside the blocking ones.');

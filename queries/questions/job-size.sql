@@ -1,7 +1,9 @@
 -- The nodes of each job. Without job records, those of each run.
 
 -- name: jobs
-SELECT profiled + CASE WHEN :judged THEN 2 * production ELSE 0 END, nodes, core_hours FROM chosen_job;
+-- The first column has the bits of enum population.
+SELECT profiled + CASE WHEN :judged THEN 2 * production ELSE 0 END, nodes, core_hours
+FROM chosen_job;
 
 -- name: runs
 SELECT 1, nodes, core_hours FROM chosen_run;

@@ -55,8 +55,8 @@ SELECT 'A value is one run''s mean size in ' || :function || '.'
 UNION ALL
 SELECT 'This is incomplete: it needs the calls of runs that have been pruned, of which there are '
        || as_count(count(*)) || '.'
-FROM (SELECT 1 FROM rollup_key WHERE kind & 2 LIMIT 1) CROSS JOIN chosen_run
-WHERE flags & 128 GROUP BY NULL;
+FROM (SELECT 1 FROM rollup_key WHERE kind & :preserved_kind LIMIT 1) CROSS JOIN chosen_run
+WHERE flags & :pruned_flag GROUP BY NULL;
 
 -- name: notes
 SELECT 'These are the sends and the collectives together; --function chooses among them. The size '

@@ -1,13 +1,19 @@
 """What `mpicensus query` prints and refuses, whatever the question."""
 import csv
+import fcntl
 import io
+import os
+import struct
+import subprocess
+import termios
 from xml.etree import ElementTree
 
 import pytest
 
 from support import small_site
-from support.asking import answer, ask
-from support.records import call, record, write
+from support.asking import UTC, answer, ask, import_jobs
+from support.paths import TOOL
+from support.records import STARTED, call, record, write
 
 
 def names(census):
@@ -87,6 +93,36 @@ def test_without_job_records_coverage_is_unknown(census):
     rows, notes = ask(census, "runtime")
     assert [row["value"] for row in rows] == [36, 3600, 7200] and "runs, not jobs" in notes
     assert ask(census, "runtime", "--population", "all")[0] == []
+
+
+def test_a_job_with_no_run_is_production_by_its_name_and_length(census):
+    write(census.spool, record(job=1, started=STARTED, seconds=3600, executable="/opt/solver"))
+    census.ingest("--trust-user")
+    jobs = [(1, "big", 3600, 2), (2, "big", 3600, 1000), (3, "big", 60, 1), (4, "big", 59, 1),
+            (5, "solver", 120, 1), (6, "rare", 180, 1)]
+    import_jobs(census, [(job, "alpha", "user1", "fluids", name, STARTED, seconds, 1, cores)
+                         for job, name, seconds, cores in jobs])
+    assert answer(census, "value ccdf", "runtime", "--population", "production") == [
+        (60, 1), (120, 0.75), (3600, 0.5)]
+
+
+def test_the_report_gets_the_same_answers_from_its_shared_pass(site, tmp_path):
+    site.run("report", "--out", tmp_path, env=UTC)
+    for name in "overview", "apps", "threads", "features", "trend":
+        (path,) = tmp_path.rglob(f"{name}.csv")
+        assert path.read_text() == site.run("query", name, "--format", "csv", env=UTC).stdout
+
+
+def test_wide_headings_break_to_fit_a_terminal(site):
+    reader, writer = os.openpty()
+    fcntl.ioctl(writer, termios.TIOCSWINSZ, struct.pack("4H", 24, 100, 0, 0))
+    subprocess.run([TOOL, "query", "imbalance", "--config", os.devnull, "--db", site.db],
+                   stdout=writer, env={"NO_COLOR": "1"}, check=True)
+    os.close(writer)
+    with open(reader, "rb", buffering=0) as terminal:
+        lines = terminal.read(4096).decode().splitlines()
+    assert max(map(len, lines)) <= 100
+    assert lines[2].split()[:3] == ["app", "hours", "hours"] and lines[3].startswith("solver")
 
 
 def test_bytes_are_exact_below_2_to_the_63_and_do_not_wrap_above(census):
