@@ -47,7 +47,8 @@ SELECT executable, 1 AS runs, core_hours FROM scope_run;
 -- name: cuts_a_key
 -- Whether the period takes only some of the runs that the roll-ups count together.
 SELECT EXISTS (SELECT 1 FROM rollup_key
-               WHERE (first_start < ?1 AND last_start >= ?1) OR (first_start < ?2 AND last_start >= ?2));
+               WHERE (first_start < ?1 AND last_start >= ?1)
+                     OR (first_start < ?2 AND last_start >= ?2));
 
 -- name: executable_totals_by_key
 SELECT executable, runs, core_hours FROM scope_key;

@@ -30,5 +30,8 @@ CREATE TABLE rollup_key (
     PRIMARY KEY (month, cluster, executable, library, kind, user, project)
 ) WITHOUT ROWID;
 
--- `features` has the bits of db/rollup_features.h.
-CREATE TABLE rollup_run (run INTEGER PRIMARY KEY, block INTEGER NOT NULL, features INTEGER NOT NULL);
+CREATE TABLE rollup_run (
+    run INTEGER PRIMARY KEY,
+    block INTEGER NOT NULL,
+    features INTEGER NOT NULL             -- the bits of db/rollup_features.h
+);

@@ -15,7 +15,8 @@ totals AS (
     FROM used GROUP BY label, bit),
 leaders AS (
     SELECT label, bit, app, max(core_hours)
-    FROM (SELECT label, bit, app, total(core_hours) AS core_hours FROM used GROUP BY label, bit, app)
+    FROM (SELECT label, bit, app, total(core_hours) AS core_hours
+          FROM used GROUP BY label, bit, app)
     GROUP BY label, bit)
 SELECT whole.label, name AS feature, coalesce(apps, 0) AS apps, coalesce(users, 0) AS users,
        coalesce(runs, 0) AS runs, iif(runs, totals.core_hours, 0) AS core_hours,
@@ -26,8 +27,8 @@ LEFT JOIN leaders ON leaders.label IS whole.label AND leaders.bit = feature.bit
 ORDER BY iif(:ordered, whole.label, 0), whole.core_hours DESC, whole.label, feature.bit;
 
 -- name: features_notes
-SELECT 'Core-hours are those of the whole runs that use a feature. --view unused lists the functions '
-       || 'that nobody called.'
+SELECT 'Core-hours are those of the whole runs that use a feature. --view unused lists the '
+       || 'functions that nobody called.'
 UNION ALL
 SELECT 'The MPI libraries, by core-hours (--view libraries has more): '
        || group_concat(name || coalesce(' (' || as_percent(share) || ')', ''), ', ') || '.'

@@ -28,7 +28,8 @@ SELECT plain AS function, sum(calls) AS calls, sum(seconds) AS seconds, sum(byte
        mode, label
 FROM used
 GROUP BY label, plain
-ORDER BY iif(:ordered, label, 0), group_core_hours DESC, label, mpi_share DESC, seconds DESC, plain;
+ORDER BY iif(:ordered, label, 0), group_core_hours DESC, label,
+         mpi_share DESC, seconds DESC, plain;
 
 -- name: modes
 -- A partitioned operation is a persistent one.
@@ -43,7 +44,8 @@ SELECT family AS function, sum(calls) AS calls, sum(seconds) AS seconds, sum(byt
        label
 FROM used
 GROUP BY label, family
-ORDER BY iif(:ordered, label, 0), group_core_hours DESC, label, mpi_share DESC, seconds DESC, family;
+ORDER BY iif(:ordered, label, 0), group_core_hours DESC, label,
+         mpi_share DESC, seconds DESC, family;
 
 -- name: notes
 SELECT 'Seconds are summed over ranks and threads, and bytes are those sent. The time for which a '

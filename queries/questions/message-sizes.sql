@@ -37,7 +37,8 @@ SELECT plain AS function, class, library.name AS library, nullif(version, '') AS
        nullif(sum(core_hours), 0) AS core_hours,
        iif(sum(core_hours) > sum(unknown_core_hours), sum(transfer_core_hours), NULL)
            AS transfer_core_hours,
-       iif(sum(core_hours) > sum(unknown_core_hours), sum(wait_core_hours), NULL) AS wait_core_hours,
+       iif(sum(core_hours) > sum(unknown_core_hours), sum(wait_core_hours), NULL)
+           AS wait_core_hours,
        iif(sum(core_hours) > 0, sum(unknown_core_hours), NULL) AS unknown_core_hours
 FROM cell LEFT JOIN library ON trim(library.name || ' ' || version) = label
 GROUP BY label, plain, low, comm_low
@@ -47,7 +48,8 @@ ORDER BY core_hours DESC, seconds DESC, plain, low, comm_low;
 -- The view run_call would read all of a run's functions, where this finds just those asked about.
 SELECT grp, total(sent + blocks_over_sent) / total(calls + messages_over_calls), core_hours
 FROM grouped_run AS run CROSS JOIN asked_function CROSS JOIN packed_call
-WHERE sized AND packed_call.id = run.id << 11 | asked_function.id AND messages_over_calls IS NOT NULL
+WHERE sized AND packed_call.id = run.id << 11 | asked_function.id
+      AND messages_over_calls IS NOT NULL
 GROUP BY run.id;
 
 -- name: runs_notes

@@ -44,6 +44,6 @@ FROM headline ORDER BY label;
 SELECT 'Some runs'' core-hours are unknown, and are missing from these sums.'
 WHERE EXISTS (SELECT 1 FROM run_totals WHERE core_hours IS NULL)
 UNION ALL
-SELECT 'mpi_fraction is the share of the runs'' core-hours spent in MPI, which collective_share and '
-       || 'p2p_share divide.'
+SELECT 'mpi_fraction is the share of the runs'' core-hours spent in MPI, which '
+       || 'collective_share and p2p_share divide.'
        || iif(:has_jobs, ' coverage is the share of the jobs'' core-hours in jobs with a run.', '');

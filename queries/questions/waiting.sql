@@ -46,15 +46,17 @@ SELECT target.label, target, :faster * (mpi - waiting) AS saved_core_hours,
        iif(unknown > 0, 'upper bound', 'estimate') AS bound,
        mpi AS mpi_core_hours, iif(known > 0, waiting, NULL) AS wait_core_hours,
        unknown AS unknown_core_hours
-FROM (SELECT 0 AS place, label, coalesce(:function, 'all MPI') AS target, mpi, known, waiting, unknown
+FROM (SELECT 0 AS place, label, coalesce(:function, 'all MPI') AS target,
+             mpi, known, waiting, unknown
       FROM whole WHERE :function IS NULL OR functions > 1
       UNION ALL
       SELECT 1, label, plain, mpi, known, waiting, unknown FROM split) AS target
 JOIN run_totals AS run ON run.label IS target.label
 WHERE mpi > 0
-ORDER BY iif(:ordered, run.label, 0), core_hours DESC, run.label, place, saved_core_hours DESC, target;
+ORDER BY iif(:ordered, run.label, 0), core_hours DESC, run.label,
+         place, saved_core_hours DESC, target;
 
 -- name: savings_notes
 SELECT 'If these calls took ' || printf('%g', 100 * :faster) || '% less time. Known waiting does '
-       || 'not shrink. Where waiting is unknown, all of the time is taken to shrink, which gives an '
-       || 'upper bound.';
+       || 'not shrink. Where waiting is unknown, all of the time is taken to shrink, which '
+       || 'gives an upper bound.';

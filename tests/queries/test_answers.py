@@ -125,7 +125,8 @@ CASES = {
                           [("all MPI", 0.6405, 0.6405 / HOURS, "upper bound"),
                            ("MPI_Allreduce", 0.28, 0.28 / HOURS, "upper bound")]),
     "savings --function Allreduce --max-size 256 --faster 50":
-        ("target saved_core_hours bound wait_core_hours", [("MPI_Allreduce", 0.1, "estimate", 0.4)]),
+        ("target saved_core_hours bound wait_core_hours",
+         [("MPI_Allreduce", 0.1, "estimate", 0.4)]),
     "savings --function Allreduce --min-size 512KiB --faster 0.5":
         ("saved_core_hours bound wait_core_hours", [(1.3, "upper bound", None)]),
     "counters": ("app counter runs total per_rank per_rank_second",
