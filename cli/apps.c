@@ -11,3 +11,19 @@ void add_pattern_source(struct table *table, const struct pattern *pattern)
     table_add_text(table, source);
     free(source);
 }
+
+int apps_print_table(const struct invocation *call, const char *const *columns, apps_filler *fill,
+                     struct error *err)
+{
+    struct apps *apps = apps_load(call->config, err);
+    if (!apps)
+        return -1;
+    struct table table = {0};
+    for (; *columns; columns++)
+        table_add_column(&table, *columns, UNIT_PLAIN);
+    fill(&table, apps, call->operands);
+    table_print(&table, table_format_named(config_text(call->config, "site.format")));
+    table_free(&table);
+    apps_free(apps);
+    return 0;
+}

@@ -1,7 +1,4 @@
-#include "base/memory.h"
 #include "cli/apps.h"
-#include "ingest/apps.h"
-#include "queries/table.h"
 
 static const struct option_spec options[] = {OPTION_FORMAT, {0}};
 
@@ -16,21 +13,17 @@ static void add_patterns(struct table *table, const char *kind, const struct pat
     }
 }
 
+static void fill(struct table *table, const struct apps *apps, char **operands)
+{
+    (void)operands;
+    add_patterns(table, "program", apps_patterns(apps, PATTERNS_OF_APPS));
+    add_patterns(table, "project", apps_patterns(apps, PATTERNS_OF_PROJECTS));
+}
+
 static int run(struct invocation *call, struct error *err)
 {
-    static const char *const columns[] = {"of", "pattern", "app", "field", "source"};
-    struct apps *apps = apps_load(call->config, err);
-    if (!apps)
-        return -1;
-    struct table table = {0};
-    for (size_t i = 0; i < COUNT_OF(columns); i++)
-        table_add_column(&table, columns[i], UNIT_PLAIN);
-    add_patterns(&table, "program", apps_patterns(apps, PATTERNS_OF_APPS));
-    add_patterns(&table, "project", apps_patterns(apps, PATTERNS_OF_PROJECTS));
-    table_print(&table, table_format_named(config_text(call->config, "site.format")));
-    table_free(&table);
-    apps_free(apps);
-    return 0;
+    static const char *const columns[] = {"kind", "pattern", "app", "field", "source", NULL};
+    return apps_print_table(call, columns, fill, err);
 }
 
 const struct command command_apps_list = {

@@ -1,31 +1,23 @@
-#include "base/memory.h"
 #include "cli/apps.h"
-#include "ingest/apps.h"
-#include "queries/table.h"
 
 static const struct option_spec options[] = {OPTION_FORMAT, {0}};
 
+static void fill(struct table *table, const struct apps *apps, char **operands)
+{
+    for (char **program = operands; *program; program++) {
+        struct app_label label = apps_label(apps, *program, NULL);
+        table_add_text(table, *program);
+        table_add_text(table, label.app);
+        table_add_text(table, label.field);
+        table_add_text(table, label.pattern ? label.pattern->glob : NULL);
+        add_pattern_source(table, label.pattern);
+    }
+}
+
 static int run(struct invocation *call, struct error *err)
 {
-    static const char *const columns[] = {"program", "app", "field", "pattern", "source"};
-    struct apps *apps = apps_load(call->config, err);
-    if (!apps)
-        return -1;
-    struct table table = {0};
-    for (size_t i = 0; i < COUNT_OF(columns); i++)
-        table_add_column(&table, columns[i], UNIT_PLAIN);
-    for (char **program = call->operands; *program; program++) {
-        struct app_label label = apps_label(apps, *program, NULL);
-        table_add_text(&table, *program);
-        table_add_text(&table, label.app);
-        table_add_text(&table, label.field);
-        table_add_text(&table, label.pattern ? label.pattern->glob : NULL);
-        add_pattern_source(&table, label.pattern);
-    }
-    table_print(&table, table_format_named(config_text(call->config, "site.format")));
-    table_free(&table);
-    apps_free(apps);
-    return 0;
+    static const char *const columns[] = {"program", "app", "field", "pattern", "source", NULL};
+    return apps_print_table(call, columns, fill, err);
 }
 
 const struct command command_apps_try = {

@@ -5,10 +5,10 @@ import subprocess
 import pytest
 
 from support.census import tool
+from support.ingesting import wait_for
 from support.jobs import import_jobs, job
 from support.paths import TOOL
 from support.records import record, write
-from support.slurm import wait_until
 
 
 @pytest.fixture
@@ -87,7 +87,7 @@ def test_the_daemon_follows_edits_and_survives_a_bad_one(census, config):
         try:
             for app in "First", "Second":
                 (census.folder / "apps.csv").write_text(f"solver, {app}\n")
-                wait_until(lambda: labels(census) == [(app, None)], "the new label")
+                wait_for(lambda: labels(census) == [(app, None)])
                 (census.folder / "draft").write_text("solver\n")
                 (census.folder / "draft").rename(census.folder / "apps.csv")
                 assert any("apps.csv:1" in line for line in daemon.stderr)

@@ -6,10 +6,10 @@ import subprocess
 import pytest
 
 from support.census import Census
+from support.ingesting import wait_for
 from support.jobs import SAMPLES, all_jobs, import_jobs, import_text, job
 from support.paths import TOOL
 from support.records import STARTED
-from support.slurm import wait_until
 
 DAY = 86400
 
@@ -88,7 +88,7 @@ def test_a_killed_import_is_completed_by_the_next(census):
                           stdin=subprocess.PIPE, text=True) as importer:
         importer.stdin.write(text)
         importer.stdin.flush()
-        wait_until(lambda: census.value("SELECT count(*) FROM jobs") > 1, "the first commit")
+        wait_for(lambda: census.value("SELECT count(*) FROM jobs") > 1)
         importer.kill()
     assert census.value("SELECT count(*) FROM jobs") < count
     import_text(census, text)

@@ -1,7 +1,11 @@
 """Runs meet their jobs, whichever comes first, and share the job's core-hours."""
+import json
+import random
+
 import pytest
 from pytest import approx
 
+from support.census import Census
 from support.jobs import import_jobs, job
 from support.records import STARTED, record, write
 
@@ -117,3 +121,39 @@ def test_a_job_of_unknown_size_or_with_no_start_caps_nothing(census, load):
     load([job(1, cores=None), job(2) | {"started": None, "seconds": 0}], [run(1), run(2)])
     assert hours(census) == [2, 2]
     assert runs_of_jobs(census) == [0, 1]
+
+
+def random_site(dice):
+    """Few ids, users and hours, so that they collide. Each job is first seen while it runs."""
+    jobs, runs = [], []
+    for number in range(40):
+        final = job(dice.randrange(6), STARTED + 2 * number * HOUR, dice.randrange(1, 2 * HOUR),
+                    cluster=dice.choice(["alpha", "beta"]), user=dice.choice(["user1", "user2"]),
+                    cores=dice.randrange(1, 9), project=f"p{number}")
+        jobs += [final, final | {"ended": None, "seconds": 0}]
+        runs += [run(final["job_id"], dice.randrange(1, 9), cluster=final["cluster"],
+                     user=dice.choice(["user1", "user2"]),
+                     started=final["started"] + dice.randrange(HOUR)) for _ in range(3)]
+    return jobs, runs
+
+
+def test_no_order_changes_the_outcome_or_exceeds_a_job(tmp_path):
+    dice = random.Random(1)
+    jobs, runs = random_site(dice)
+    outcomes = []
+    for name in "one", "other":
+        census = Census(tmp_path / name)
+        dice.shuffle(jobs)
+        dice.shuffle(runs)
+        for part in range(3):
+            ingest(census, *runs[part::3])
+            import_jobs(census, *jobs[part::3])
+        outcomes.append(census.rows("SELECT run_id, project, round(core_hours, 9) FROM runs "
+                                    "ORDER BY 1") + runs_of_jobs(census))
+    assert outcomes[0] == outcomes[1]
+    shares = [share for (share,) in census.rows(
+        "SELECT sum(runs.core_hours) / jobs.core_hours FROM runs JOIN jobs USING (project, user) "
+        "GROUP BY project")]
+    assert len(shares) > 20 and max(shares) == approx(1)
+    hours_by_sums = census.run("query", "apps", "--format", "json").stdout
+    assert json.loads(hours_by_sums)[0]["core_hours"] == approx(sum(hours(census)))

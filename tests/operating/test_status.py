@@ -4,9 +4,9 @@ import time
 
 import pytest
 
+from support.ingesting import wait_for
 from support.jobs import import_jobs, job
 from support.records import record, write
-from support.slurm import wait_until
 
 DAY = 86400
 
@@ -48,7 +48,7 @@ def test_a_healthy_site(site):
 
 def test_an_old_backlog_is_a_problem(site):
     write(site.spool, record())
-    wait_until(lambda: measures(site)["backlog_age_seconds"] >= 1, "the record to age")
+    wait_for(lambda: measures(site)["backlog_age_seconds"] >= 1)
     assert "Problem: A record has waited for" in status(site, code=1, max_wait="1ms")
 
 
