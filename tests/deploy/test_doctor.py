@@ -41,7 +41,8 @@ def site():
     with tempfile.TemporaryDirectory() as folder:
         Path(folder).chmod(0o755)
         site = Site(Path(folder))
-        site.add("site.conf", "[doctor]\ntimeout = 30\n")
+        # A scheduler with no jobs: the machine's own sacct would look for a real controller.
+        site.add("site.conf", "[doctor]\ntimeout = 30\n[jobs]\nsacct = true\n")
         yield site
 
 
