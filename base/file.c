@@ -176,3 +176,10 @@ char *file_absolute(const char *path)
     free(here);
     return absolute;
 }
+
+bool file_is_same(const char *path, const char *other)
+{
+    struct stat a, b;
+    return path && other && stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}

@@ -34,3 +34,6 @@ char *file_folder_of(const char *path);
 
 /* The path from the root, whether or not it exists. The caller frees it. */
 char *file_absolute(const char *path);
+
+/* Whether both paths lead to one existing file. Either may be NULL. */
+bool file_is_same(const char *path, const char *other);

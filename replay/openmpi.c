@@ -61,7 +61,7 @@ struct library *library_prepare(const struct library_file *file, const char *tun
     return &library;
 }
 
-/* Only this switch gives the default beside loaded rules, and before 4.1.7 MPI_T may not write it.
+/* Only this switch gives the default beside loaded rules, and 4.1.4 does not let MPI_T write it.
  * The library's table of variables gives its address. */
 static bool *find_rules_switch(void)
 {

@@ -3,7 +3,7 @@
 #include <getopt.h>
 #include <stdio.h>
 
-#include "base/memory.h"
+#include "base/file.h"
 #include "base/parse.h"
 #include "build_info.h"
 #include "replay/replay.h"
@@ -92,6 +92,9 @@ int options_read(int argc, char **argv, struct replay_options *options, struct e
     options->profile_path = argv[optind];
     if (!options->out_path && !options->verify_path)
         return error_usage(err, "name the results with --out, or a tuning file with --verify");
+    if (file_is_same(options->out_path, options->profile_path) ||
+        file_is_same(options->out_path, options->verify_path))
+        return error_usage(err, "--out would replace a file that the replay reads");
     if (options->max_bytes > MOST_BYTES)
         return error_usage(err, "--max-bytes must be at most 1GiB");
     return 0;

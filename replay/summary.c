@@ -230,8 +230,9 @@ int summary_print(const struct replay *replay, struct error *err)
         add_cell(&table, replay, &results->cells[i], &tally);
     }
     add_notes(&table, replay, &tally);
-    printf("%s %s, ranks: %lld, nodes: %lld\n", results->library, results->library_version,
-           (long long)results->ranks, (long long)results->nodes);
+    printf("%s %s, ranks: %lld, nodes: %lld%s\n", results->library, results->library_version,
+           (long long)results->ranks, (long long)results->nodes,
+           results->synthetic ? "; the profile is SYNTHETIC" : "");
     table_print(&table, TABLE_TEXT);
     table_free(&table);
     print_skipped(results);

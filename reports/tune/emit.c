@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/escape.h"
+#include "base/file.h"
 #include "base/memory.h"
 #include "reports/tune/mpich_tree.h"
 #include "reports/tune/open_mpi_rules.h"
@@ -214,7 +215,9 @@ static void print_rules(const struct emission *job)
     add_caveats(job, &table);
     table_add_note(&table, "All other calls keep the default. %s",
                    target_of(&job->results)->advice);
-    table_add_note(&table, "Check the gain with the replay's --verify, and then set:");
+    table_add_note(
+        &table, "Check the gain with the replay's --verify. Then set, for this build of %s only:",
+        job->results.library);
     table_print(&table, TABLE_TEXT);
     printf("\n%s", text_get(&job->exports));
     table_free(&table);
@@ -223,6 +226,8 @@ static void print_rules(const struct emission *job)
 static int run_stages(struct emission *job, struct error *err)
 {
     const struct emit_options *options = job->options;
+    if (file_is_same(options->results_path, options->out_path))
+        return error_usage(err, "--out would replace the results");
     if (results_read(options->results_path, &job->results, err) < 0 ||
         check_results(&job->results, options->results_path, err) < 0 ||
         load_library(job, err) < 0 ||
@@ -232,10 +237,13 @@ static int run_stages(struct emission *job, struct error *err)
         print_nothing(job);
         return 0;
     }
-    if (target_of(&job->results)->write(job, err) < 0)
-        return -1;
-    print_rules(job);
-    return 0;
+    /* Every user's jobs must be able to read it, whatever the operator's umask. */
+    mode_t mask = umask(S_IWGRP | S_IWOTH);
+    int result = target_of(&job->results)->write(job, err);
+    umask(mask);
+    if (result == 0)
+        print_rules(job);
+    return result;
 }
 
 int emit(const struct emit_options *options, struct error *err)

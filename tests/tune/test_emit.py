@@ -234,6 +234,17 @@ def test_other_files_get_a_clear_error(text, words, tmp_path):
     assert words in tool("tune", "emit", "in", "--out", "out", cwd=tmp_path, code=1).stderr
 
 
+def test_the_results_are_not_replaced(tmp_path):
+    path = save(tmp_path / "in", results(ANY, [allreduce(0.5)]))
+    assert "would replace" in tool("tune", "emit", path, "--out", "in", cwd=tmp_path, code=2).stderr
+
+
+def test_all_users_can_read_the_files(mpi, tmp_path):
+    tool("tune", "emit", save(tmp_path / "in", results(mpi, [allreduce(0.5)])), "--out", "out",
+         cwd=tmp_path, umask=0o077)
+    assert {path.stat().st_mode & 0o777 for path in tmp_path.glob("out*")} == {0o644}
+
+
 def test_a_profile_is_not_taken_for_results(tmp_path):
     done = tool("tune", "emit", save(tmp_path / "in", profile(ANY, [])), "--out", "out",
                 cwd=tmp_path, code=1)
