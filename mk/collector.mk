@@ -116,3 +116,8 @@ $(OVERHEAD)/calls: bench/overhead/calls.c
 $(OVERHEAD)/floor.so: bench/overhead/floor.c collector/core/ticks.h
 	$(call say,CC)
 	$(Q)$(build_overhead) -fPIC -shared
+
+UNIT_EXTRA_SOURCES += $(SETTINGS_SOURCES) $(SHARED_SOURCES) \
+	$(addprefix collector/core/,cpus.c ledger.c samples.c ticks.c timeline.c word_map.c) \
+	$(addprefix collector/node/,door.c node.c schedule.c) \
+	$(addprefix collector/record/,events.c json.c launch.c process_state.c tuning.c)

@@ -19,9 +19,10 @@ struct call {
     enum function_id called;
     unsigned function; /* the same, or ID_MUTED */
     enum function_mode mode;
-    uint64_t start; /* 0 for a poll that goes untimed */
-    uint64_t ticks; /* its duration, once it has stopped */
-    word request;   /* the one that it made */
+    struct row *row; /* of `function` */
+    uint64_t start;  /* 0 for a poll that goes untimed */
+    uint64_t ticks;  /* its duration, once it has stopped */
+    word request;    /* the one that it made */
     bool has_stopped;
 };
 
@@ -62,7 +63,8 @@ HOT struct call call_count(struct thread *self, ticket way, enum function_mode m
 {
     struct call call = {.self = self, .called = route_of(way)->function, .mode = mode};
     call.function = call.called | atomic_load_explicit(&self->mute, memory_order_relaxed);
-    self->tally.rows[call.function].calls++;
+    call.row = in_register(&self->tally.rows[call.function]);
+    call.row->calls++;
     return call;
 }
 
@@ -93,7 +95,7 @@ HOT uint64_t call_stop(struct call *call)
         call->ticks = thread_land(self, end);
     }
     atomic_signal_fence(memory_order_release);
-    self->tally.rows[call->function].ticks += call->ticks;
+    call->row->ticks += call->ticks;
     call->has_stopped = true;
     return end;
 }
@@ -127,9 +129,4 @@ HOT struct cell *message_add(struct thread *self, unsigned function, unsigned co
     struct cell *cell = cell_of(self, cell_key(function, size_bin(bytes), comm_bin));
     cell_count(cell, 1, bytes, ticks);
     return cell;
-}
-
-HOT struct row *call_row(const struct call *call)
-{
-    return &call->self->tally.rows[call->function];
 }

@@ -14,13 +14,13 @@ struct ledger *ledger_map(int file, off_t offset)
         return NULL;
     madvise(ledger, sizeof *ledger, MADV_NOHUGEPAGE);
     madvise(ledger, sizeof *ledger, MADV_DONTDUMP);
-    if (ledger_open(ledger, offsetof(struct ledger, samples)))
+    if (ledger_extend(ledger, offsetof(struct ledger, samples)))
         return ledger;
     munmap(ledger, sizeof *ledger);
     return NULL;
 }
 
-bool ledger_open(void *start, size_t bytes)
+bool ledger_extend(void *start, size_t bytes)
 {
     size_t lead = (uintptr_t)start % (size_t)getpagesize();
     return mprotect((char *)start - lead, lead + bytes, PROT_READ | PROT_WRITE) == 0;

@@ -182,7 +182,7 @@ struct ledger *ledger_map(int file, off_t offset);
 
 /* Makes a part of a ledger usable. The rest is kept out of reach so that mlockall() passes it by.
  */
-bool ledger_open(void *start, size_t bytes);
+bool ledger_extend(void *start, size_t bytes);
 
 /* The ticks that a rank has paused by `now`. */
 uint64_t pauses_until(const struct pauses *pauses, uint64_t now);

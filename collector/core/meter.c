@@ -135,7 +135,7 @@ static struct thread *free_thread(struct ledger *ledger)
         return thread;
     }
     thread = &ledger->threads[ledger->head.thread_count];
-    if (ledger->head.thread_count == MOST_THREADS || !ledger_open(thread, sizeof *thread))
+    if (ledger->head.thread_count == MOST_THREADS || !ledger_extend(thread, sizeof *thread))
         return NULL;
     if (++ledger->head.thread_count > 1)
         meter.is_concurrent = true;
@@ -234,7 +234,7 @@ static void *take_element(void *array, size_t bytes, _Atomic uint32_t *count, ui
     size_t page = (size_t)getpagesize();
     bool is_open =
         *count > 0 && ((uintptr_t)element - 1) / page == ((uintptr_t)element + bytes - 1) / page;
-    if (*count < most && (is_open || ledger_open(element, bytes)))
+    if (*count < most && (is_open || ledger_extend(element, bytes)))
         ++*count;
     else
         element = NULL;

@@ -78,41 +78,37 @@ static void unspill(struct request *request, word handle)
 void request_set_size(struct request *request, struct thread *self, uint64_t bytes)
 {
     bool is_large = bytes >= LARGE_TRANSFER_BYTES;
-    if (is_large && !request->is_large)
+    if (is_large && !request->posted.is_large)
         polls_hold(self);
-    if (!is_large && request->is_large)
+    if (!is_large && request->posted.is_large)
         polls_release();
-    request->is_large = is_large;
+    request->posted.is_large = is_large;
 }
 
-struct request *request_new(const struct call *call, enum request_kind kind, unsigned comm_bin)
+struct request *request_new(word handle, struct posting posting)
 {
-    struct request *request = request_place(call->request);
+    struct request *request = request_place(handle);
     if (!request_claim(request, HANDLE_NONE))
-        request = request_spill(call->request);
-    if (request) {
-        request->ticks = call->ticks;
-        request->function = (uint16_t)call->function;
-        request->kind = (uint8_t)kind;
-        request->comm_bin = (uint8_t)comm_bin;
-    }
+        request = request_spill(handle);
+    if (request)
+        request->posted = posting;
     return request;
 }
 
-void request_expect(struct call call, enum request_kind kind, unsigned comm_bin, uint64_t capacity)
+void request_enter(struct thread *self, word handle, struct posting posting, uint64_t capacity)
 {
-    struct request *request = request_new(&call, kind, comm_bin);
+    struct request *request = handle ? request_new(handle, posting) : NULL;
     if (!request)
         return;
     request->capacity = capacity;
-    request_set_size(request, call.self, capacity);
-    request_put_back(request, call.request);
+    request_set_size(request, self, capacity);
+    request_put_back(request, handle);
 }
 
 void request_drop(struct request *request, word handle)
 {
     request_set_size(request, NULL, 0);
-    if (request->kind == REQUEST_PERSISTENT)
+    if (request->posted.kind == REQUEST_PERSISTENT)
         free_quietly(request->plan);
     if (request == request_place(handle))
         request_put_back(request, HANDLE_NONE);

@@ -23,17 +23,22 @@ enum request_kind {
 
 struct plan;
 
+/* What is kept of the call that made a request. */
+struct posting {
+    uint64_t ticks; /* they go to its first message */
+    uint16_t function;
+    uint8_t kind, comm_bin;
+    bool is_large;
+};
+
 struct request {
     _Atomic word handle; /* or one of HANDLE_... */
-    uint64_t ticks;      /* of the call that made it, which go to its first message */
-    uint64_t capacity;   /* bytes that were asked for */
+    struct posting posted;
+    uint64_t capacity; /* bytes that were asked for */
     union {
         struct cell *full; /* the posting thread's cell for a message that fills it */
         struct plan *plan; /* owned, from malloc */
     };
-    uint16_t function;
-    uint8_t kind, comm_bin;
-    bool is_large; /* never in an empty place */
 };
 
 enum { HANDLE_NONE = 0, HANDLE_TAKEN = 1, REQUEST_TABLE_BITS = 11 };
@@ -110,33 +115,42 @@ void call_made_request_compactly(struct call *call, word handle);
 /* Marks a taken entry as large or not. */
 void request_set_size(struct request *request, struct thread *self, uint64_t bytes);
 
-/* Makes the entry for the call's request, already taken. NULL if there is no memory. */
-struct request *request_new(const struct call *call, enum request_kind kind, unsigned comm_bin);
+/* Makes an entry, already taken. NULL if there is no memory. */
+struct request *request_new(word handle, struct posting posting);
 
-/* Enters the call's request, which will move up to `capacity` bytes. The call is passed by value
- * so that an inline caller can keep its own in registers. */
-void request_expect(struct call call, enum request_kind kind, unsigned comm_bin, uint64_t capacity);
+/* Enters a request that will move up to `capacity` bytes. A handle of 0 is passed over. */
+void request_enter(struct thread *self, word handle, struct posting posting, uint64_t capacity);
+
+HOT struct posting posting_of(const struct call *call, enum request_kind kind, unsigned comm_bin)
+{
+    return (struct posting){call->ticks, (uint16_t)call->function, (uint8_t)kind, (uint8_t)comm_bin,
+                            false};
+}
+
+/* The same for the call's own request. */
+HOT void request_expect(const struct call *call, enum request_kind kind, unsigned comm_bin,
+                        uint64_t capacity)
+{
+    request_enter(call->self, call->request, posting_of(call, kind, comm_bin), capacity);
+}
 
 /* The same for the receive whose arguments have this shape. */
 HOT void request_expect_receive(const struct call *call, const struct shape *shape)
 {
     struct request *request = request_place(call->request);
     if (unlikely(shape->bytes >= LARGE_TRANSFER_BYTES || !request_claim(request, HANDLE_NONE))) {
-        request_expect(*call, REQUEST_RECEIVE, shape->comm_bin, shape->bytes);
+        request_expect(call, REQUEST_RECEIVE, shape->comm_bin, shape->bytes);
         return;
     }
-    request->ticks = call->ticks;
+    request->posted = posting_of(call, REQUEST_SMALL_RECEIVE, shape->comm_bin);
     request->capacity = shape->bytes;
     request->full = shape->cell;
-    request->function = (uint16_t)call->function;
-    request->kind = REQUEST_SMALL_RECEIVE;
-    request->comm_bin = shape->comm_bin;
     request_put_back(request, call->request);
 }
 
 /* For a call whose bytes are all counted, though they may not have moved yet. */
 HOT void request_note_size(const struct call *call, uint64_t bytes)
 {
-    if (call->mode == MODE_NONBLOCKING && unlikely(bytes >= LARGE_TRANSFER_BYTES) && call->request)
-        request_expect(*call, REQUEST_COUNTED, 0, bytes);
+    if (call->mode == MODE_NONBLOCKING && unlikely(bytes >= LARGE_TRANSFER_BYTES))
+        request_expect(call, REQUEST_COUNTED, 0, bytes);
 }

@@ -51,7 +51,8 @@ static void keep_plan(const struct call *call, const struct traffic *traffic)
     int saved_errno = errno;
     struct plan *plan = malloc(sizeof *plan + traffic->bins * sizeof *plan->blocks);
     struct request *request =
-        plan ? request_new(call, REQUEST_PERSISTENT, traffic->comm_bin) : NULL;
+        plan ? request_new(call->request, posting_of(call, REQUEST_PERSISTENT, traffic->comm_bin))
+             : NULL;
     if (request) {
         *plan = (struct plan){.traffic = *traffic, .function = call->called};
         plan->traffic.blocks = plan->blocks;
@@ -82,13 +83,14 @@ void traffic_start(const struct call *call, word handle)
     struct request *request = request_take(handle);
     if (!request)
         return;
-    if (request->kind == REQUEST_PERSISTENT) {
+    if (request->posted.kind == REQUEST_PERSISTENT) {
         struct plan *plan = request->plan;
         const struct traffic *traffic = &plan->traffic;
-        request->function = (uint16_t)(call->function == ID_MUTED ? ID_MUTED : plan->function);
+        request->posted.function =
+            (uint16_t)(call->function == ID_MUTED ? ID_MUTED : plan->function);
         if (!traffic->awaits) {
-            enter(call->self, request->function, traffic, request->ticks);
-            request->ticks = 0;
+            enter(call->self, request->posted.function, traffic, request->posted.ticks);
+            request->posted.ticks = 0;
         }
         request_set_size(request, call->self, traffic->sent + traffic->received + traffic->awaited);
         plan->is_active = true;

@@ -36,8 +36,8 @@ static struct cell *count_uniform(const struct call *call, const struct comm *co
                                   uint64_t sent, uint64_t received)
 {
     if (call->mode == MODE_BLOCKING) {
-        call_row(call)->sent += sent;
-        call_row(call)->received += received;
+        call->row->sent += sent;
+        call->row->received += received;
         return message_add(call->self, call->function, comm->bin, block, call->ticks);
     }
     struct blocks entry;

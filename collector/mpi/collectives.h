@@ -74,8 +74,8 @@ HOT void rule_allreduce(const struct call *call, int64_t count, MPI_Datatype typ
 {
     const struct shape *shape = shape_of(call, count, type, handle);
     uint64_t bytes = shape->bytes;
-    call_row(call)->sent += bytes;
-    call_row(call)->received += bytes;
+    call->row->sent += bytes;
+    call->row->received += bytes;
     cell_count(shape->cell, 1, bytes, call->ticks);
     if (likely(bytes > 0))
         sample_waiting(call, shape->comm, shape->cell);

@@ -38,6 +38,22 @@ static void take_all(struct watch watch)
         watch.taken[i] = request_take(WORD(watch.handles[i]));
 }
 
+static void put_back_all(struct watch watch)
+{
+    for (int i = 0; i < watch.count; i++)
+        if (watch.taken[i])
+            request_put_back(watch.taken[i], WORD(watch.handles[i]));
+}
+
+/* A watch puts back what has not completed when it goes out of scope, by an exception or not. */
+#define WATCH __attribute__((cleanup(watch_release))) struct watch
+
+HOT void watch_release(const struct watch *watch)
+{
+    if (unlikely(watch->taken))
+        put_back_all(*watch);
+}
+
 /* Bad arguments are left for MPI to refuse. */
 HOT struct watch watch_begin(struct thread *self, struct watch_room *room, int count,
                              const MPI_Request *requests)
@@ -83,9 +99,9 @@ HOT void finish_plainly(struct thread *self, word handle, const MPI_Status *stat
     if (request_handle(request) != handle)
         return;
     uint64_t bytes = request->capacity;
-    if (likely(request->kind == REQUEST_SMALL_RECEIVE && status_is_exactly(status, bytes))) {
-        self->tally.rows[request->function].received += bytes;
-        cell_count(request->full, 1, bytes, request->ticks);
+    if (likely(request->posted.kind == REQUEST_SMALL_RECEIVE && status_is_exactly(status, bytes))) {
+        self->tally.rows[request->posted.function].received += bytes;
+        cell_count(request->full, 1, bytes, request->posted.ticks);
         request_put_back(request, HANDLE_NONE);
     } else if (handle > HANDLE_TAKEN) {
         request_finish(self, request, handle, status);
@@ -118,9 +134,6 @@ static void watch_end_slowly(struct watch watch, int result, const MPI_Request *
         watch_failed(watch, result, requests, done, indices, has_errors ? statuses : NULL);
     for (int i = 0; result == MPI_SUCCESS && i < done && i < watch.count; i++)
         watch_done(&watch, indices ? indices[i] : i, &statuses[i]);
-    for (int i = 0; watch.taken && i < watch.count; i++)
-        if (watch.taken[i])
-            request_put_back(watch.taken[i], WORD(watch.handles[i]));
 }
 
 /* For a call that completes one request at most: the one at `index`, unless that is negative. */
@@ -152,7 +165,7 @@ int wrap_wait(MPI_Request *request, MPI_Status *status, ticket way)
     if (!self)
         return next(request, status);
     struct watch_room room;
-    struct watch watch = watch_begin(self, &room, 1, request);
+    WATCH watch = watch_begin(self, &room, 1, request);
     status = watch_statuses(&watch, status, MPI_STATUS_IGNORE);
     CALL call = call_start(self, way, MODE_BLOCKING);
     int result = next(request, status);
@@ -168,7 +181,7 @@ int wrap_waitall(int count, MPI_Request *requests, MPI_Status *statuses, ticket 
     if (!self)
         return next(count, requests, statuses);
     struct watch_room room;
-    struct watch watch = watch_begin(self, &room, count, requests);
+    WATCH watch = watch_begin(self, &room, count, requests);
     statuses = watch_statuses(&watch, statuses, MPI_STATUSES_IGNORE);
     CALL call = call_start(self, way, MODE_BLOCKING);
     int result = next(count, requests, statuses);
@@ -184,7 +197,7 @@ int wrap_waitany(int count, MPI_Request *requests, int *index, MPI_Status *statu
     if (!self)
         return next(count, requests, index, status);
     struct watch_room room;
-    struct watch watch = watch_begin(self, &room, count, requests);
+    WATCH watch = watch_begin(self, &room, count, requests);
     status = watch_statuses(&watch, status, MPI_STATUS_IGNORE);
     CALL call = call_start(self, way, MODE_BLOCKING);
     int result = next(count, requests, index, status);
@@ -201,7 +214,7 @@ int wrap_waitsome(int count, MPI_Request *requests, int *done, int *indices, MPI
     if (!self)
         return next(count, requests, done, indices, statuses);
     struct watch_room room;
-    struct watch watch = watch_begin(self, &room, count, requests);
+    WATCH watch = watch_begin(self, &room, count, requests);
     statuses = watch_statuses(&watch, statuses, MPI_STATUSES_IGNORE);
     CALL call = call_start(self, way, MODE_BLOCKING);
     int result = next(count, requests, done, indices, statuses);
@@ -223,7 +236,7 @@ int wrap_test(MPI_Request *request, int *flag, MPI_Status *status, ticket way)
     if (!self)
         return next(request, flag, status);
     struct watch_room room;
-    struct watch watch = watch_begin(self, &room, 1, request);
+    WATCH watch = watch_begin(self, &room, 1, request);
     status = watch_statuses(&watch, status, MPI_STATUS_IGNORE);
     CALL call = poll_start(self, way);
     int result = next(request, flag, status);
@@ -241,7 +254,7 @@ int wrap_request_get_status(MPI_Request request, int *flag, MPI_Status *status, 
     if (!self)
         return next(request, flag, status);
     struct watch_room room;
-    struct watch watch = watch_begin(self, &room, 1, &request);
+    WATCH watch = watch_begin(self, &room, 1, &request);
     status = watch_statuses(&watch, status, MPI_STATUS_IGNORE);
     CALL call = poll_start(self, way);
     int result = next(request, flag, status);
@@ -258,7 +271,7 @@ int wrap_testall(int count, MPI_Request *requests, int *flag, MPI_Status *status
     if (!self)
         return next(count, requests, flag, statuses);
     struct watch_room room;
-    struct watch watch = watch_begin(self, &room, count, requests);
+    WATCH watch = watch_begin(self, &room, count, requests);
     statuses = watch_statuses(&watch, statuses, MPI_STATUSES_IGNORE);
     CALL call = poll_start(self, way);
     int result = next(count, requests, flag, statuses);
@@ -276,7 +289,7 @@ int wrap_testany(int count, MPI_Request *requests, int *index, int *flag, MPI_St
     if (!self)
         return next(count, requests, index, flag, status);
     struct watch_room room;
-    struct watch watch = watch_begin(self, &room, count, requests);
+    WATCH watch = watch_begin(self, &room, count, requests);
     status = watch_statuses(&watch, status, MPI_STATUS_IGNORE);
     CALL call = poll_start(self, way);
     int result = next(count, requests, index, flag, status);
@@ -294,7 +307,7 @@ int wrap_testsome(int count, MPI_Request *requests, int *done, int *indices, MPI
     if (!self)
         return next(count, requests, done, indices, statuses);
     struct watch_room room;
-    struct watch watch = watch_begin(self, &room, count, requests);
+    WATCH watch = watch_begin(self, &room, count, requests);
     statuses = watch_statuses(&watch, statuses, MPI_STATUSES_IGNORE);
     CALL call = poll_start(self, way);
     int result = next(count, requests, done, indices, statuses);

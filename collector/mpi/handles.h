@@ -68,7 +68,7 @@ const struct shape *shape_slowly(struct thread *self, unsigned function, int64_t
 HOT struct shape *shape_place(struct thread *self, unsigned function, int64_t count,
                               MPI_Datatype type, MPI_Comm handle)
 {
-    word mixed = ((word)count << SHAPE_CACHE_BITS ^ function) + WORD(type) + 2 * WORD(handle);
+    word mixed = function + WORD(type) + 2 * WORD(handle) + 8 * (word)count;
     return in_register(&self->shapes[place_of(mixed, SHAPE_CACHE_BITS)]);
 }
 

@@ -33,9 +33,10 @@ typedef MPI_Comm session_handle;
     X(Get_library_version)                                                                         \
     X(Type_size_x)                                                                                 \
     X(Get_elements_x)                                                                              \
-    X(Test_cancelled) X(Comm_rank) X(Comm_size) X(Comm_remote_size) X(Comm_test_inter)             \
-        X(Comm_group) X(Comm_remote_group) X(Group_rank) X(Group_size) X(Group_translate_ranks)    \
-            X(Group_free) X(Topo_test) X(Cartdim_get) X(Cart_shift) X(Graph_neighbors_count)       \
+    X(Test_cancelled)                                                                              \
+    X(Comm_rank) X(Comm_size) X(Comm_remote_size) X(Comm_test_inter) X(Comm_group)                 \
+        X(Comm_remote_group) X(Group_rank) X(Group_size) X(Group_translate_ranks) X(Group_free)    \
+            X(Topo_test) X(Cartdim_get) X(Cart_shift) X(Graph_neighbors_count)                     \
                 X(Dist_graph_neighbors_count) X(Info_free) X(Error_class)
 
 extern HIDDEN struct library {

@@ -6,8 +6,8 @@
 static void count_transfer(const struct call *call, uint64_t block, uint64_t sent,
                            uint64_t received)
 {
-    call_row(call)->sent += sent;
-    call_row(call)->received += received;
+    call->row->sent += sent;
+    call->row->received += received;
     message_add(call->self, call->function, 0, block, call->ticks);
     request_note_size(call, block);
 }
@@ -57,9 +57,9 @@ void rule_sendrecv(const struct call *call, int64_t send_count, MPI_Datatype sen
     if (source == MPI_PROC_NULL)
         request_note_size(call, sent);
     else if (status)
-        call_row(call)->received += status_bytes(status);
+        call->row->received += status_bytes(status);
     else
-        request_expect(*call, REQUEST_EXCHANGE, 0, bytes_of(call, count, type));
+        request_expect(call, REQUEST_EXCHANGE, 0, bytes_of(call, count, type));
 }
 
 void rule_sendrecv_replace(const struct call *call, int64_t count, MPI_Datatype type, int dest,
@@ -73,14 +73,14 @@ void rule_matched_probe(const struct call *call, MPI_Comm comm, const MPI_Messag
 {
     struct call probe = *call;
     call_made_request(&probe, foreign_key(WORD(*message)));
-    request_expect(probe, REQUEST_MATCH, comm_of(call, comm)->bin, 0);
+    request_expect(&probe, REQUEST_MATCH, comm_of(call, comm)->bin, 0);
 }
 
 void rule_matched_receive(const struct call *call, int64_t count, MPI_Datatype type, word message,
                           const MPI_Status *status)
 {
     struct request *match = request_take(foreign_key(message));
-    unsigned comm_bin = match ? match->comm_bin : 0;
+    unsigned comm_bin = match ? match->posted.comm_bin : 0;
     if (match)
         request_drop(match, foreign_key(message));
     if (message == WORD(mpi.no_message))
@@ -88,7 +88,7 @@ void rule_matched_receive(const struct call *call, int64_t count, MPI_Datatype t
     if (status)
         count_received(call->self, call->function, comm_bin, status_bytes(status), call->ticks);
     else
-        request_expect(*call, REQUEST_RECEIVE, comm_bin, bytes_of(call, count, type));
+        request_expect(call, REQUEST_RECEIVE, comm_bin, bytes_of(call, count, type));
 }
 
 void rule_start(const struct call *call, const MPI_Request *request)
@@ -109,10 +109,10 @@ static void finish_persistent(struct thread *self, struct request *request,
     if (plan->is_active && plan->traffic.awaits && status && status_has_message(status)) {
         /* The two sides of a partitioned transfer must agree on its size. */
         bool is_partitioned = plan->function == ID_MPI_Precv_init;
-        count_received(self, request->function, request->comm_bin,
+        count_received(self, request->posted.function, request->posted.comm_bin,
                        is_partitioned ? plan->traffic.awaited : status_bytes(status),
-                       request->ticks);
-        request->ticks = 0;
+                       request->posted.ticks);
+        request->posted.ticks = 0;
     }
     request_set_size(request, self, 0);
     plan->is_active = false;
@@ -121,17 +121,20 @@ static void finish_persistent(struct thread *self, struct request *request,
 void request_finish(struct thread *self, struct request *request, word handle,
                     const MPI_Status *status)
 {
-    if (request->kind == REQUEST_PERSISTENT) {
+    if (request->posted.kind == REQUEST_PERSISTENT) {
         finish_persistent(self, request, status);
         request_put_back(request, handle);
         return;
     }
     uint64_t bytes = status ? lesser(status_bytes(status), request->capacity) : 0;
-    bool is_receive = request->kind == REQUEST_RECEIVE || request->kind == REQUEST_SMALL_RECEIVE;
-    if (status && (request->kind == REQUEST_READ || (is_receive && status_has_message(status))))
-        count_received(self, request->function, request->comm_bin, bytes, request->ticks);
-    else if (status && request->kind == REQUEST_EXCHANGE)
-        self->tally.rows[request->function].received +=
+    bool is_receive =
+        request->posted.kind == REQUEST_RECEIVE || request->posted.kind == REQUEST_SMALL_RECEIVE;
+    if (status &&
+        (request->posted.kind == REQUEST_READ || (is_receive && status_has_message(status))))
+        count_received(self, request->posted.function, request->posted.comm_bin, bytes,
+                       request->posted.ticks);
+    else if (status && request->posted.kind == REQUEST_EXCHANGE)
+        self->tally.rows[request->posted.function].received +=
             mpi.exchange_has_status ? bytes : request->capacity;
     request_drop(request, handle);
 }
@@ -191,7 +194,7 @@ void rule_read(const struct call *call, MPI_File file, int64_t count, MPI_Dataty
     struct call posted = *call;
     if (!posted.request)
         call_made_request(&posted, foreign_key(WORD(file)));
-    request_expect(posted, REQUEST_READ, 0, capacity);
+    request_expect(&posted, REQUEST_READ, 0, capacity);
 }
 
 void rule_read_end(const struct call *call, MPI_File file, const MPI_Status *status)

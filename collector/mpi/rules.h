@@ -11,7 +11,7 @@ HOT uint64_t count_sent(const struct call *call, int64_t count, MPI_Datatype typ
 {
     const struct shape *shape = shape_of(call, count, type, handle);
     uint64_t bytes = shape->bytes;
-    call_row(call)->sent += bytes;
+    call->row->sent += bytes;
     cell_count(shape->cell, 1, bytes, call->ticks);
     if (unlikely(!shape->is_all_local))
         traffic_place(call->self, call->function, place_of_peer(shape->comm, handle, dest), bytes);

@@ -12,6 +12,8 @@ BEGIN {
 END {
     if (header)
         read_header()
+    if (what == "options")
+        print "--undefined=__wrap_MPI_Init" # a Fortran program names no C function itself
     for (n = 0; n < count; n++)
         if (!header || ("P" name[n]) in declared) {
             print_wrapped(name[n])

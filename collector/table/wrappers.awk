@@ -94,7 +94,7 @@ function print_wrapper(n, symbol,    signature, style) {
         print "    word message = taken ? WORD(*taken) : 0;"
     printf "    CALL call = call_start%s(self, way, MODE_%s);\n", style, toupper(mode[n])
     printf "    int result = next(%s);\n    call_stop%s(&call);\n", passed, style
-    print "    if (result != MPI_SUCCESS)\n        return result;"
+    print "    if (unlikely(result != MPI_SUCCESS))\n        return result;"
     if (passed ~ /request$/)
         printf "    call_made_request%s(&call, WORD(*request));\n", style
     if (rule[n] != "-")

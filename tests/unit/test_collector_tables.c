@@ -1,0 +1,154 @@
+#include "base/memory.h"
+#include "collector/common/system.h"
+#include "collector/core/cpus.h"
+#include "collector/core/ticks.h"
+#include "collector/core/word_map.h"
+#include "collector/node/schedule.h"
+#include "collector/record/events.h"
+#include "collector/record/json.h"
+#include "tests/unit/unit.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static uint64_t next_random(void)
+{
+    static uint64_t count;
+    return hash_number(1, ++count);
+}
+
+START_TEST(a_word_map_agrees_with_an_array)
+{
+    enum { KEYS = 500, STEPS = 20000 };
+    static char is_there[KEYS + 1];
+    struct word_map map = {0};
+    size_t wrong = 0;
+    for (int step = 0; step < STEPS; step++) {
+        uintptr_t key = 1 + next_random() % KEYS;
+        void *expected = is_there[key] ? &is_there[key] : NULL;
+        wrong += word_map_get(&map, key) != expected;
+        is_there[key] = (char)(next_random() % 2);
+        if (is_there[key])
+            wrong += !word_map_put(&map, key, &is_there[key]);
+        else
+            wrong += word_map_remove(&map, key) != expected;
+    }
+    ck_assert_uint_eq(wrong, 0);
+    word_map_free(&map);
+}
+
+START_TEST(a_timeline_keeps_every_tick_where_it_was_spent)
+{
+    const uint64_t length = UINT64_C(1) << 40;
+    struct timeline early = {0}, late = {0};
+    timeline_add(&early, 0, 1000000, 777);
+    timeline_add(&late, length / 2, length - 1, length / 4);
+    timeline_merge(&early, &late);
+    ck_assert_uint_eq(timeline_step_ticks(&early), length / TIMELINE_STEPS);
+    uint64_t total = 0;
+    for (size_t step = 1; step < TIMELINE_STEPS; step++) {
+        uint64_t expected = step < TIMELINE_STEPS / 2 ? 0 : length / 2 / TIMELINE_STEPS;
+        ck_assert_uint_le(early.steps[step], expected + TIMELINE_STEPS);
+        total += early.steps[step];
+    }
+    ck_assert_uint_eq(early.steps[0], 777);
+    ck_assert_uint_eq(total, length / 4);
+}
+
+START_TEST(ranks_keep_the_same_samples_and_the_merge_their_minimum)
+{
+    enum { CALLS = 1009 }; /* a prime, so that any stride visits all */
+    struct samples fast = {0}, slow = {0};
+    for (uint64_t call = 0; call < CALLS; call++) {
+        samples_add(&fast, (struct sample){call * 17 % CALLS, 10, 2, 1});
+        samples_add(&slow, (struct sample){call * 501 % CALLS, 99, 2, 1});
+    }
+    for (size_t i = 0; i < SAMPLES_KEPT; i++)
+        ck_assert_uint_eq(samples_add(&slow, fast.kept[i]), SAMPLES_KEPT - 1);
+    for (size_t i = 0; i < SAMPLES_KEPT; i++) {
+        ck_assert_uint_eq(slow.kept[i].ranks, 2);
+        ck_assert_uint_eq(slow.kept[i].ticks, 10);
+    }
+}
+
+START_TEST(snapshots_come_at_doubling_intervals_up_to_ten_minutes)
+{
+    static const int64_t seconds[] = {0, 10, 20, 40, 80, 160, 320, 640, 1240, 1840};
+    const struct schedule schedule = {SNAPSHOTS_DOUBLING, 1, 5};
+    int64_t time = 0;
+    for (size_t i = 0; i < COUNT_OF(seconds); i++) {
+        time = schedule_next(&schedule, time);
+        ck_assert_int_eq(time / SECOND_NS, seconds[i]);
+    }
+}
+
+START_TEST(a_large_run_spreads_its_writes)
+{
+    enum { NODES = 10000, SECONDS = 3600 };
+    static unsigned writes[SECONDS];
+    unsigned most = 0;
+    for (uint64_t node = 0; node < NODES; node++) {
+        const struct schedule schedule = {SNAPSHOTS_DOUBLING, NODES, node};
+        for (int64_t time = 0; (time = schedule_next(&schedule, time)) < SECONDS * SECOND_NS;)
+            if (++writes[time / SECOND_NS] > most)
+                most = writes[time / SECOND_NS];
+    }
+    ck_assert_uint_gt(most, 50);
+    ck_assert_uint_lt(most, 150);
+}
+
+START_TEST(any_bytes_become_valid_json_text)
+{
+    static const char expected[] =
+        "{\"a\":\"\\u0022\\u000a\xc3\xa9\xef\xbf\xbd\xef\xbf\xbd\xef\xbf\xbd"
+        "\xef\xbf\xbd\",\"b\":[0,9223372036854775807]}";
+    struct json json = {0};
+    json_begin(&json, NULL, '{');
+    json_text(&json, "a", "\"\n\xc3\xa9\xed\xa0\x80\xe2");
+    json_text(&json, "unknown", NULL);
+    json_begin(&json, "b", '[');
+    json_counts(&json, (uint64_t[]){0, UINT64_MAX}, 2);
+    json_end(&json, ']');
+    json_end(&json, '}');
+    ck_assert_uint_eq(json.length, strlen(expected));
+    ck_assert_mem_eq(json.text, expected, json.length);
+    free(json.text);
+}
+
+START_TEST(a_derived_event_follows_its_formula)
+{
+    static const char *const senseless[] = {"N3|", "N0|N1|", "N0|+|", "N0|0|/|", ""};
+    const uint64_t counts[] = {5, 7, 11};
+    struct event event = {.formula = "N0|N1|2|*|+|N2|4|*|+|", .term_count = 3};
+    uint64_t value;
+    ck_assert(event_evaluate(&event, counts, &value));
+    ck_assert_uint_eq(value, 5 + 2 * 7 + 4 * 11);
+    for (size_t i = 0; i < COUNT_OF(senseless); i++) {
+        snprintf(event.formula, sizeof event.formula, "%s", senseless[i]);
+        ck_assert(!event_evaluate(&event, counts, &value));
+    }
+}
+
+START_TEST(a_cpu_list_has_ranges)
+{
+    struct cpus cpus = {0};
+    cpus_add_list(&cpus, "0-3,8,8190-99999\n");
+    ck_assert_uint_eq(cpus_in_unit(&cpus, CPU_UNIT_THREAD, -1), 7);
+    ck_assert(cpus_has(&cpus, 8) && !cpus_has(&cpus, 7));
+}
+
+START_TEST(a_call_loses_only_the_pauses_within_it)
+{
+    struct flight flight = {.started = 100, .paused = 30, .paused_start = 100};
+    ck_assert_uint_eq(flight_ticks(&flight, &(struct pauses){0}, 200), 70);
+    ck_assert_uint_eq(flight_ticks(&flight, &(struct pauses){.since = 180}, 200), 50);
+    flight.paused_start = 40;
+    ck_assert_uint_eq(flight_ticks(&flight, &(struct pauses){0}, 200), 100);
+}
+
+UNIT_SUITE(collector_tables, a_word_map_agrees_with_an_array,
+           a_timeline_keeps_every_tick_where_it_was_spent,
+           ranks_keep_the_same_samples_and_the_merge_their_minimum,
+           snapshots_come_at_doubling_intervals_up_to_ten_minutes, a_large_run_spreads_its_writes,
+           any_bytes_become_valid_json_text, a_derived_event_follows_its_formula,
+           a_cpu_list_has_ranges, a_call_loses_only_the_pauses_within_it)
