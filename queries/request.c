@@ -1,8 +1,8 @@
 #include "queries/request.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "base/bins.h"
 #include "base/memory.h"
@@ -159,13 +159,15 @@ static int read_size(const char *option, const char *text, int64_t (*edge_of)(un
         return 0;
     if (parse_bytes(text, &size, err) < 0)
         return option_failed(option, err);
-    *bin = MIN(bin_of((uint64_t)size), BIN_COUNT - 1);
-    if ((double)edge_of(*bin) == size)
+    unsigned found = bin_of((uint64_t)size);
+    assert(found < BIN_COUNT);
+    *bin = found;
+    if ((double)edge_of(found) == size)
         return 0;
     return error_usage(err,
                        "--%s: sizes from %" PRId64 " to %" PRId64 " bytes are counted together; "
                        "give a power of two",
-                       option, bin_low(*bin), bin_high(*bin));
+                       option, bin_low(found), bin_high(found));
 }
 
 static int read_sizes(struct request *request, struct error *err)
