@@ -18,7 +18,8 @@ const struct rule rules[RULE_COUNT] = {
      RULE_LATE_RANKS, .needs_source = false},
 
     {"scaling", judge_scaling, "Run beyond its scaling",
-     "Communication efficiency was {1} on {2} ranks, against {3} in your earlier runs on {4}.",
+     "Communication efficiency (1 is best) was {1} on {2} ranks, against {3} in your earlier runs "
+     "on {4} ranks.",
      "If the problem fits, try it on {4} ranks: it should take longer but cost fewer core-hours.",
      RULE_BLAMES_MPI, .needs_source = false},
 

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/escape.h"
 #include "base/memory.h"
 #include "base/wrap.h"
 
@@ -110,6 +111,9 @@ static json_t *citation_values(const struct citation *citation)
 static json_t *example_values(const struct topic *topic)
 {
     json_t *values = citation_values(&topic->example.citation);
+    struct text word = {0};
+    escape_shell(&word, topic->example.citation.id);
+    json_object_set_new(values, "shell_id", take_string(text_take(&word)));
     json_object_set_new(values, "started", template_number(topic->example.started));
     json_object_set_new(values, "seconds", template_number(topic->example.seconds));
     json_object_set_new(values, "ranks", template_number(topic->example.ranks));

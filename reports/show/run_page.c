@@ -107,11 +107,13 @@ static void add_timeline(struct plot *plot, const char *name, const struct run *
     if (!extras || !extras->timeline_steps)
         return;
     plot_series(plot, name);
-    for (size_t i = 0; i < extras->timeline_steps; i++)
+    size_t last = 0;
+    for (size_t i = 0; i < extras->timeline_steps; i++) {
         plot_point(plot, (double)i * extras->step_seconds, extras->timeline[i]);
-    size_t last = extras->timeline_steps - 1;
-    plot_point(plot, fmax(run->seconds, (double)last * extras->step_seconds),
-               extras->timeline[last]);
+        last = isnan(extras->timeline[i]) ? last : i;
+    }
+    double end = fmin((double)(last + 1) * extras->step_seconds, run->seconds);
+    plot_point(plot, fmax(end, (double)last * extras->step_seconds), extras->timeline[last]);
 }
 
 static struct plot new_timeline(bool compact)

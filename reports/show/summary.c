@@ -218,7 +218,6 @@ static void describe_threads(struct text *out, const struct run *run)
     if (!isnan(run->cores)) {
         text_add(out, "; ");
         add_counted(out, llround(run->cores), "core");
-        text_add(out, " held");
     }
 }
 

@@ -104,6 +104,15 @@ def test_names_stay_text(census, name):
         assert name[:18] in Page(body(messages["user1"], "html")).text
 
 
+def test_the_command_to_see_a_run_is_given_only_where_it_works_and_is_quoted(census):
+    load(census, hours_run(job="7[1]; id"))
+    assert "mpicensus show" not in body(drafts(census)["user1"])
+    census.run("feedback", "--out", census.folder / "shown",
+               *settings(census.folder, ingest={"user_logs": "logs"}))
+    message = parse((census.folder / "shown/user1.eml").read_bytes())
+    assert "mpicensus show '7[1]; id'" in body(message)
+
+
 def test_an_account_that_makes_no_address_gets_no_file_elsewhere(census):
     load(census, hours_run("../up"), hours_run("a b"))
     (census.folder / "addresses").write_text("../up up@example.org\n")
