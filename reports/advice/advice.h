@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "db/run.h"
 
-/* The settings of the section [advice], under the same names. */
+/* The settings of the section [advice], under the same names; advice.c lists them. */
 struct advice_limits {
     double min_seconds, min_share;
     double load_balance, waiting, jitter, serial_share;
@@ -45,6 +45,7 @@ struct subject {
     struct detail_source *source; /* NULL if the run has all its calls and sizes */
 };
 
+/* RULE_COUNT is the number of rows in rules.c. */
 enum { RULE_COUNT = 17, MOST_FIGURES = 6 };
 
 struct figure {

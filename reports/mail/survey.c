@@ -8,8 +8,7 @@
 
 enum { LEAST_PEERS = 5 };
 
-static const char *const generic_names[] = {"a.out", "main",    "main.py", "run",    "run.py",
-                                            "test",  "test.py", "python",  "python3"};
+static const char *const generic_names[] = {"a.out", "main", "run", "test", "python", "python3"};
 
 struct app_total {
     int64_t users;
@@ -62,6 +61,7 @@ static struct portfolio *portfolio_of(struct survey *survey, struct account *acc
     portfolio->app = mem_strdup(scanned->subject.run->app);
     portfolio->app_number = scanned->app_number;
     portfolio->identified = scanned->identified;
+    portfolio->is_script = scanned->subject.run->script[0] != '\0';
     const struct precedent_list *list = precedents_of(survey, account->user, portfolio->app, false);
     if (list) {
         portfolio->precedents = list->items;
@@ -206,15 +206,21 @@ int survey_run(struct survey *survey, struct db *db, const struct advice_limits 
     return result;
 }
 
-bool survey_peers(const struct survey *survey, const struct portfolio *portfolio,
-                  struct peers *peers)
+/* Two users' train.py are two programs. */
+static bool names_one_program(const struct portfolio *portfolio)
 {
     for (size_t i = 0; i < COUNT_OF(generic_names); i++)
         if (strcmp(portfolio->app, generic_names[i]) == 0)
             return false;
+    return portfolio->identified || !portfolio->is_script;
+}
+
+bool survey_peers(const struct survey *survey, const struct portfolio *portfolio,
+                  struct peers *peers)
+{
     const struct app_total *total =
         map_find(&survey->apps, &portfolio->app_number, sizeof portfolio->app_number);
-    if (total->users - 1 < LEAST_PEERS)
+    if (total->users - 1 < LEAST_PEERS || !names_one_program(portfolio))
         return false;
     peers->users = total->users - 1;
     peers->mpi_fraction = fmax(total->mpi_fractions - usage_mpi_fraction(&portfolio->usage), 0) /

@@ -49,6 +49,7 @@ struct portfolio {
     char *app;
     size_t app_number;
     bool identified; /* by a pattern */
+    bool is_script;
     struct usage usage;
     struct topic *topics;
     size_t topic_count;

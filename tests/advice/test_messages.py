@@ -88,6 +88,12 @@ def test_others_are_compared_only_from_five_on_and_never_named(census):
     assert not [word for word in ("other1", "other5", "9900", "secret") if word in whole]
 
 
+@pytest.mark.parametrize("program", [{"executable": "/tmp/a.out"}, {"script": "train.py"}])
+def test_programs_that_only_share_a_name_are_not_compared(census, program):
+    load(census, *(hours_run(f"user{n}", **program) for n in range(1, 8)))
+    assert "other users" not in flowing(body(drafts(census)["user1"]))
+
+
 @pytest.mark.parametrize("name", [
     "x\r\nBcc: all@example.org\r\n\r\n.\r\nQUIT", "<script>alert(1)<\\script>&\"'",
     "=?utf-8?q?forged?=", "{{user}} %s%n", "--=_mpicensus--", "é€😀" * 40, "\x1b[2J\u202eevil"])
