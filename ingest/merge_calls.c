@@ -162,7 +162,8 @@ static void finish_waiting(struct run_call *call)
             call->wait_seconds = fmax(call->wait_seconds, 0) + size->wait_seconds;
         }
     }
-    if (sampled >= SAMPLED_SHARE * call->seconds)
+    /* Waiting is also unknown where the histogram has more time than the function had. */
+    if (sampled >= SAMPLED_SHARE * call->seconds && call->wait_seconds <= call->seconds)
         return;
     call->wait_seconds = NAN;
     for (size_t i = 0; i < call->size_count; i++)

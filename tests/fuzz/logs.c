@@ -1,4 +1,5 @@
 /* The bytes are a batch of the archive. Each log in it must read the same when written again. */
+#undef NDEBUG
 #include <assert.h>
 #include <string.h>
 

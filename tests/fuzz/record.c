@@ -1,5 +1,6 @@
 /* Each line is a file in the spool. Whatever is accepted must merge into figures that make sense.
  */
+#undef NDEBUG
 #include <assert.h>
 #include <math.h>
 #include <string.h>

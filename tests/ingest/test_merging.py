@@ -150,6 +150,21 @@ def test_waiting_is_known_only_where_samples_tell_it(census, options, expected):
     assert census.value("SELECT wait_seconds FROM calls") == expected
 
 
+def test_waiting_never_exceeds_the_functions_time(census):
+    whole = sampled(record(ranks=4), [(1, 4, 4, 1)])
+    whole["functions"][0]["ns"] = 1000
+    load(census, whole)
+    assert census.value("SELECT wait_seconds FROM calls") is None
+
+
+def test_a_time_is_exact_up_to_two_seconds_and_then_to_a_microsecond(census):
+    load(census, record(functions=[call("MPI_Send", 1, 2.147483647, 8),
+                                   call("MPI_Recv", 1, 3.000001499, 8)]))
+    for view in "calls", "sizes":
+        assert census.rows(f"SELECT seconds FROM {view} ORDER BY 1") == \
+            [(2.147483647,), (3.000001,)]
+
+
 @pytest.mark.parametrize("other", [
     {"user": "user2"}, {"launch": "other"}, {"world_size": 5},
     {"job": {"id": "8", "cluster": "alpha"}}, {"job": {"id": "7", "cluster": "beta"}},
