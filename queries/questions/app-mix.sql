@@ -12,7 +12,8 @@ WITH used AS (
 
 -- name: functions
 SELECT label, plain AS function, class, sum(seconds) AS seconds,
-       iif(app_core_hours > 0, sum(core_hours), NULL) AS core_hours, sum(share) AS mpi_share
+       iif(sum(core_hours) = 0 AND sum(seconds) > 0, NULL, sum(core_hours)) AS core_hours,
+       sum(share) AS mpi_share
 FROM used
 GROUP BY label, plain
 ORDER BY app_core_hours DESC, label, mpi_share DESC, plain;

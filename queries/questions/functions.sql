@@ -11,9 +11,12 @@ used AS (
     SELECT call.label, plain, family, mode, calls, call.seconds, bytes, messages, block_bytes,
            transfer_seconds + wait_seconds AS known_seconds, wait_seconds,
            whole.core_hours AS group_core_hours,
-           iif(class = 'init' OR whole.core_hours = 0, NULL, call.core_hours) AS core_hours,
-           iif(class = 'init', NULL,
-               coalesce(call.core_hours / whole.core_hours, call.seconds / whole.seconds)) AS share
+           iif(class = 'init' OR (call.core_hours = 0 AND call.seconds > 0), NULL, call.core_hours)
+               AS core_hours,
+           CASE WHEN class = 'init' THEN NULL
+                WHEN whole.core_hours = 0 THEN call.seconds / whole.seconds
+                WHEN call.core_hours > 0 OR call.seconds = 0 THEN call.core_hours / whole.core_hours
+           END AS share
     FROM call_totals AS call
     JOIN function ON function.id = function
     LEFT JOIN whole ON whole.label IS call.label

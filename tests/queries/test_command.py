@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 import pytest
 
 from support import small_site
-from support.asking import UTC, answer, ask, import_jobs
+from support.asking import UTC, answer, ask, epoch, import_jobs
 from support.paths import TOOL
 from support.records import STARTED, call, record, write
 
@@ -104,6 +104,27 @@ def test_a_job_with_no_run_is_production_by_its_name_and_length(census):
                          for job, name, seconds, cores in jobs])
     assert answer(census, "value ccdf", "runtime", "--population", "production") == [
         (60, 1), (120, 0.75), (3600, 0.5)]
+
+
+def test_all_components_of_a_heterogeneous_job_go_with_its_run(census):
+    write(census.spool, record(job=7, started=epoch("2026-01-10"), seconds=3600))
+    census.ingest("--trust-user")
+    times = "2026-01-10T00:00:00|2026-01-10T01:00:00"
+    path = census.folder / "jobs.txt"
+    path.write_text("JobID|JobIDRaw|User|Start|End|NNodes|NCPUS|State\n"
+                    f"7+0|7|user1|{times}|1|2|COMPLETED\n7+1|8|user1|{times}|1|3|COMPLETED\n")
+    census.run("jobs", "import", "--timezone", "UTC", path)
+    assert answer(census, "job_core_hours coverage", "overview", "--app", "solver",
+                  "--production") == [(5, 1)]
+
+
+def test_unknown_core_hours_are_not_zero(census):
+    write(census.spool, record(functions=[call("MPI_Barrier", 2, 1)]),
+          record(cpus=None, cores=None, functions=[call("MPI_Bcast", 2, 1)]))
+    census.ingest("--trust-user")
+    assert answer(census, "function core_hours mpi_share", "collectives")[1] == (
+        "MPI_Bcast", None, None)
+    assert "core-hours are unknown: 1" in ask(census, "mpi-fraction", "--weight", "core-hours")[1]
 
 
 def test_the_report_gets_the_same_answers_from_its_shared_pass(site, tmp_path):
