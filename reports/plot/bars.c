@@ -184,11 +184,11 @@ void draw_bars(struct canvas *canvas)
     bars.first = top + bars.pitch - height - GAP / 2.0;
     double bottom = top + bars.pitch * (double)bars.groups.count;
     canvas_x_axis(canvas, &bars.scale, top, bottom);
-    for (size_t i = 0; i < plot->mark_count; i++)
-        draw_bar(&bars, &plot->marks[i]);
     canvas_references(canvas, &bars.scale, NULL,
                       (struct box){left, top, right - left, bottom - top});
     label_rows(&bars, height, labels_above);
+    for (size_t i = 0; i < plot->mark_count; i++)
+        draw_bar(&bars, &plot->marks[i]);
     map_free(&bars.groups);
 }
 

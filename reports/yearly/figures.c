@@ -40,7 +40,7 @@ static void add_reference(struct plot *plot, const char *line)
 
 static void say_seconds(const char **words, struct text *store)
 {
-    const char *hours = strstr(*words, "-hours");
+    const char *hours = *words ? strstr(*words, "-hours") : NULL;
     if (!hours)
         return;
     text_printf(store, "%.*s-seconds%s", (int)(hours - *words), *words, hours + strlen("-hours"));
