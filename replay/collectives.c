@@ -74,7 +74,6 @@ static void shuffle(size_t *order, size_t count, uint64_t seed)
 {
     for (size_t i = 0; i < count; i++) {
         size_t other = hash_bytes(&i, sizeof i, seed) % (i + 1);
-        order[i] = i;
         order[i] = order[other];
         order[other] = i;
     }
@@ -98,8 +97,8 @@ static void run_rounds(struct visit *visit, struct point *point, int pass)
 {
     int calls = warm_up(visit);
     for (int round = 0; round < ROUNDS_PER_VISIT && !visit->late; round++) {
-        size_t order[MOST_CONTENDERS], done = 0;
-        double seconds[MOST_CONTENDERS];
+        size_t order[MOST_CONTENDERS] = {0}, done = 0;
+        double seconds[MOST_CONTENDERS] = {0};
         uint64_t seed = (uint64_t)pass * ROUNDS_PER_VISIT + (uint64_t)round;
         shuffle(order, visit->count, seed);
         payload_move(&visit->payload, seed);

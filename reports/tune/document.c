@@ -31,7 +31,9 @@ static bool has_type(const json_t *value, enum member_type type)
     case MEMBER_BOOL:
         return json_is_boolean(value);
     case MEMBER_INTEGER:
-        return json_is_integer(value) && number >= 0;
+        /* Some tools write 64 as 64.0. */
+        return number >= 0 &&
+               (json_is_integer(value) || (number == floor(number) && number < (double)INT64_MAX));
     case MEMBER_NUMBER:
         return number >= 0 && number <= LARGEST_NUMBER;
     case MEMBER_OBJECT:
@@ -39,6 +41,11 @@ static bool has_type(const json_t *value, enum member_type type)
     default:
         return json_is_array(value);
     }
+}
+
+static int64_t integer_of(const json_t *value)
+{
+    return json_is_integer(value) ? json_integer_value(value) : (int64_t)json_real_value(value);
 }
 
 static size_t item_size(const struct member *member)
@@ -104,7 +111,7 @@ static int read_member(const struct member *member, const json_t *value, void *o
         *AT(bool, object, member->offset) = json_is_true(value);
         return 0;
     case MEMBER_INTEGER:
-        *AT(int64_t, object, member->offset) = json_integer_value(value);
+        *AT(int64_t, object, member->offset) = integer_of(value);
         return 0;
     case MEMBER_NUMBER:
         *AT(double, object, member->offset) = json_number_value(value);
@@ -206,9 +213,10 @@ static int check_kind(const struct document_kind *kind, const json_t *json, cons
     if (!format || strcmp(format, kind->format) != 0)
         return error_set(err, "%s is not a %s from %s: its 'format' is %s", path, kind->title,
                          kind->maker, format ? format : "missing");
-    json_int_t version = json_integer_value(json_object_get(json, "version"));
-    if (version <= 0)
-        return error_set(err, "%s is damaged: it has no valid 'version'", path);
+    const json_t *stated = json_object_get(json, "version");
+    if (!has_type(stated, MEMBER_INTEGER))
+        return error_set(err, "%s is damaged: its 'version' is not a whole number", path);
+    int64_t version = integer_of(stated);
     if (version != kind->version)
         return error_set(err,
                          "%s is a %s of version %lld, and this release reads version %d: make it "

@@ -16,12 +16,12 @@ static void add(void *in, void *in_out, int *count, MPI_Datatype *type)
         ((uint64_t *)in_out)[i] += ((uint64_t *)in)[i];
 }
 
-int MPI_Allreduce(const void *send, void *receive, int count, MPI_Datatype type, MPI_Op op,
+int MPI_Allreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
                   MPI_Comm comm)
 {
     PMPI_Op_create(add, 1, &op);
     applied = 0;
-    int result = PMPI_Allreduce(send, receive, count, type, op, comm);
+    int result = PMPI_Allreduce(sendbuf, recvbuf, count, datatype, op, comm);
     int size = count * sizeof(uint64_t) > SMALL_BYTES;
     calls[size]++;
     reduced[size] += applied;

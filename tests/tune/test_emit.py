@@ -234,6 +234,11 @@ def test_other_files_get_a_clear_error(text, words, tmp_path):
     assert words in tool("tune", "emit", "in", "--out", "out", cwd=tmp_path, code=1).stderr
 
 
+def test_whole_numbers_may_have_a_point(tmp_path):
+    document = json.loads(json.dumps(results(ANY, [allreduce(0.5)])), parse_int=float)
+    assert Emitted(tmp_path, document).rules == [("MPI_Allreduce", 64, 64, 4, DOUBLING)]
+
+
 def test_the_results_are_not_replaced(tmp_path):
     path = save(tmp_path / "in", results(ANY, [allreduce(0.5)]))
     assert "would replace" in tool("tune", "emit", path, "--out", "in", cwd=tmp_path, code=2).stderr
