@@ -78,13 +78,21 @@ static const json_t *parse_in_pool(struct fields *in, const char *text, size_t l
     return root;
 }
 
+size_t fields_mark_length(const char *text, size_t length)
+{
+    static const char mark[] = "\xef\xbb\xbf";
+    size_t bytes = sizeof mark - 1;
+    return length >= bytes && memcmp(text, mark, bytes) == 0 ? bytes : 0;
+}
+
 const json_t *fields_parse(struct fields *in, const char *text, size_t length)
 {
     json_malloc_t usual_take;
     json_free_t usual_free;
     json_get_alloc_funcs(&usual_take, &usual_free);
     json_set_alloc_funcs(take_for_tree, leave_in_tree);
-    const json_t *root = parse_in_pool(in, text, length);
+    size_t mark = fields_mark_length(text, length);
+    const json_t *root = parse_in_pool(in, text + mark, length - mark);
     json_set_alloc_funcs(usual_take, usual_free);
     if (!json_is_object(root))
         fields_fail(in, REFUSED_INVALID, "not a JSON object");

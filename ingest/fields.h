@@ -23,6 +23,9 @@ struct fields {
     struct error *err;
 };
 
+/* The length of the byte-order mark that an editor may have put first, or 0. */
+size_t fields_mark_length(const char *text, size_t length);
+
 /* An object, or NULL. Memory is bounded whatever the text. Not for use from two threads. */
 const json_t *fields_parse(struct fields *in, const char *text, size_t length);
 void fields_end(struct fields *in);

@@ -11,9 +11,9 @@ struct ingest *ingest_new(const struct config *config, struct error *err);
 /* Takes NULL. */
 void ingest_free(struct ingest *ingest);
 
-/* Call it before every pass. Unless that is done, it takes the lock, makes the database if it is
- * missing, and lets it catch up with the archive. While `*stop` is set, this and a pass end as soon
- * as they safely can. */
+/* Call it before every pass. At first, and after a failure, it takes the lock, makes the database
+ * if it is missing, and lets that catch up with the archive. While `*stop` is set, this and a pass
+ * end as soon as they safely can. */
 int ingest_open(struct ingest *ingest, const volatile sig_atomic_t *stop, struct error *err);
 
 /* Opens the spools, and again those whose folder was replaced. Every pass does so. A failure leaves

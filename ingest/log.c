@@ -46,9 +46,11 @@ static void add_head(struct text *out, const struct log *log)
 static int add_record(struct log_writer *writer, const char *text, size_t length, struct error *err)
 {
     struct text *out = &writer->batch;
+    size_t start = out->length;
+    size_t mark = fields_mark_length(text, length);
     text_add_char(out, ' ');
-    text_add_bytes(out, text, length);
-    for (char *at = out->data + out->length - length; (at = strchr(at, '\n'));)
+    text_add_bytes(out, text + mark, length - mark);
+    for (char *at = out->data + start; (at = strchr(at, '\n'));)
         *at = ' ';
     return end_line(writer, err);
 }

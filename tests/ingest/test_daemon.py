@@ -33,8 +33,8 @@ def test_a_second_instance_is_refused(census):
         write(census.spool, record())
         wait_for_runs(census, 1)
         assert "already running" in census.run("rebuild", code=1).stderr
-        other = tool("ingest", "--once", "--spool", census.spool, "--db", census.folder / "other.db",
-                     code=1)
+        other = tool("ingest", "--once", "--spool", census.spool,
+                     "--db", census.folder / "other.db", code=1)
         assert "already running on the spool" in other.stderr
     census.ingest()
 

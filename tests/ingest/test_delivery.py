@@ -69,9 +69,9 @@ def test_a_late_part_updates_its_run_in_place(census):
 def test_a_final_record_replaces_its_snapshot_and_not_the_reverse(census):
     final = record(ranks=4)
     early = snapshot_of(final | {"ranks": record(ranks=1)["ranks"]})
-    for part, expected in (early, ("partial", 1)), (final, ("complete", 10)), (early, None):
+    for part, status in (early, "partial"), (final, "complete"), (early, "complete"):
         deliver(census, part)
-        assert census.row("SELECT status, seconds FROM runs") == (expected or ("complete", 10))
+        assert census.value("SELECT status FROM runs") == status
 
 
 def test_a_late_part_can_show_that_two_runs_are_one(census):

@@ -24,8 +24,7 @@ def copy_of(census, folder):
 
 def finish(census):
     census.ingest("--trust-user", env=fault())
-    assert files_in(census.spool) == [] or {path.suffix for path in files_in(census.spool)} == \
-        {".refused"}
+    assert all(path.suffix == ".refused" for path in files_in(census.spool))
     return content(census)
 
 

@@ -223,7 +223,7 @@ def test_a_python_run_is_named_after_its_script(census):
 
 def test_a_record_may_be_laid_out_freely_and_have_new_members(census):
     (path,) = write(census.spool, record(novelty={"a": [1.5]}, flags=["novel", "other_tool"]))
-    path.write_bytes(path.read_bytes().replace(b",", b",\r\n  "))
+    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b",", b",\r\n  "))
     census.ingest()
     census.run("rebuild")
     assert census.row("SELECT status, other_tool FROM runs") == ("complete", 1)
