@@ -48,11 +48,14 @@ static bool is_tuned(const struct replay *replay, const struct result_cell *cell
     return tuned;
 }
 
+enum verdict { NO_RULE, UNCLEAR, FASTER, SLOWER, VERDICT_COUNT };
+static const char *const verdict_words[] = {"no rule", "no clear gain", "faster", "SLOWER"};
+
 /* What the rows add up to. */
 struct tally {
     double risk;
     size_t points, loose_points;
-    size_t ruled, faster, slower;
+    size_t verdicts[VERDICT_COUNT];
     bool fatal; /* the default or the tuning file gave a wrong result */
     struct saving saving;
 };
@@ -84,17 +87,16 @@ static void add_row(struct table *table, const struct result_cell *cell, const s
     table_add_real(table, isinf(gain.high) ? NAN : gain.high);
 }
 
-static const char *judge_rule(const struct trial *trial, struct estimate gain, struct tally *tally)
+/* A gain must hold at every size, but a loss at one is enough. */
+static enum verdict judge(const struct replay *replay, const struct result_cell *cell,
+                          const struct trial *trial, double risk)
 {
-    tally->ruled++;
-    if (gain.low > 0) {
-        tally->faster++;
-        return "faster";
-    }
+    if (!is_tuned(replay, cell, trial))
+        return NO_RULE;
     for (size_t i = 0; i < trial->point_count; i++)
-        gain.high = fmin(gain.high, gain_at(&trial->points[i], 1, tally->risk).high);
-    tally->slower += gain.high < 0;
-    return gain.high < 0 ? "SLOWER" : "no clear gain";
+        if (gain_at(&trial->points[i], 1, risk).high < 0)
+            return SLOWER;
+    return gain_over(trial, 1, risk).low > 0 ? FASTER : UNCLEAR;
 }
 
 static void note_wrong(struct table *table, const struct result_cell *cell,
@@ -121,14 +123,14 @@ static void add_cell(struct table *table, const struct replay *replay,
         size_t best = fastest(trial);
         struct estimate gain = gain_over(trial, best, tally->risk);
         add_row(table, cell, trial, best, gain);
-        if (!replay->results.verified) {
-            table_add_text(table, trial->points[0].timings[best].algorithm);
-        } else if (is_tuned(replay, cell, trial)) {
-            size_t clear = tally->faster + tally->slower;
-            table_add_text(table, judge_rule(trial, gain, tally));
-            gains[count++] = tally->faster + tally->slower > clear ? gain.median : 0;
+        if (replay->results.verified) {
+            enum verdict verdict = judge(replay, cell, trial, tally->risk);
+            table_add_text(table, verdict_words[verdict]);
+            tally->verdicts[verdict]++;
+            if (verdict == FASTER || verdict == SLOWER)
+                gains[count++] = gain.median;
         } else {
-            table_add_text(table, "no rule");
+            table_add_text(table, trial->points[0].timings[best].algorithm);
         }
         note_wrong(table, cell, trial, tally);
         for (size_t i = 0; i < trial->point_count; i++, tally->points++)
@@ -153,10 +155,11 @@ static void add_notes(struct table *table, const struct replay *replay, const st
                        results->bypassed_by);
     if (!results->verified)
         return;
+    size_t faster = tally->verdicts[FASTER], slower = tally->verdicts[SLOWER];
+    size_t ruled = faster + slower + tally->verdicts[UNCLEAR];
     table_add_note(table, "Trials with a rule: %zu. Beyond the noise, %zu ran faster and %zu %s",
-                   tally->ruled, tally->faster, tally->slower,
-                   tally->slower ? "slower: do not install this file." : "slower.");
-    if (tally->ruled)
+                   ruled, faster, slower, slower ? "slower: do not install this file." : "slower.");
+    if (ruled)
         saving_explain(&tally->saving, results, table);
 }
 
