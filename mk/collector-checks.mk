@@ -1,0 +1,25 @@
+# The collector's benchmark programs, and its tests that are too long or need too much for `make check`.
+
+MATRIX ?= $(BUILD)/matrix
+
+.PHONY: check-matrix check-long
+check-matrix: ## test the collector on MPICH 5, Open MPI 5 and the standard ABI (needs micromamba)
+	@PYTHON=$(PYTHON) tests/collector/matrix $(MATRIX)
+
+check-long: ## test that 600 runs in a row stay apart
+	@$(MAKE) $(PARALLEL) all
+	@TEST_RUNS_IN_A_ROW=600 $(RUN_TESTS) tests/collector/test_runs.py -k in_a_row
+
+define collector_bench_rules
+bench-programs: $(BUILD)/bench/$1/collector_polls $(BUILD)/bench/$1/collector_life
+
+$(BUILD)/bench/$1/collector_%: bench/collector_%.c
+	$$(call say,MPICC)
+	$$(Q)$$(MPICC_$1) $$(WARNINGS) $$(CFLAGS) $$(LDFLAGS) $$(abspath $$^) -o $$@
+
+$(BUILD)/bench/$1/collector_life: $(BUILD)/bench/$1/collector_layer.so
+$(BUILD)/bench/$1/collector_layer.so: bench/collector_layer.c bench/collector_layer.h
+	$$(call say,MPICC)
+	$$(Q)$$(MPICC_$1) $$(WARNINGS) $$(CFLAGS) $$(LDFLAGS) -shared -fPIC $$< -o $$@
+endef
+$(foreach mpi,$(filter-out abi,$(MPIS)),$(eval $(call collector_bench_rules,$(mpi))))
