@@ -14,7 +14,7 @@
 enum { KIB = 1024, MIB = KIB * KIB, BURST = 200, EAGER_LIMIT = 8255 };
 
 static const double run_seconds = 0.25;
-static const double turn_seconds = 0.07;
+static const double turn_seconds = 0.15;
 static const double step_seconds = 0.02;
 
 static char outgoing[2 * MIB], incoming[2 * MIB];
@@ -68,9 +68,11 @@ static void imbalance(const struct world *world)
 /* The ranks take turns at being late, so their totals are even. */
 static void waiting(const struct world *world)
 {
-    bool late = world->round % 2 == world->rank && !world->twin;
-    compute(late ? 3 * turn_seconds : turn_seconds);
-    MPI_Barrier(MPI_COMM_WORLD);
+    for (int turn = 0; turn < world->size; turn++) {
+        bool late = turn == world->rank && !world->twin;
+        compute(late ? 2 * turn_seconds : turn_seconds);
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
 }
 
 static void barriers(const struct world *world)
@@ -78,7 +80,7 @@ static void barriers(const struct world *world)
     for (int i = 0; i < (world->twin ? 1 : BURST); i++)
         MPI_Barrier(MPI_COMM_WORLD);
     if (world->twin)
-        compute(run_seconds);
+        compute(3 * run_seconds);
 }
 
 static void tiny_allreduce(const struct world *world)

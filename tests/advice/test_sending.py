@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 
 from support.advice import DAY, findings, flowing, hours_run, settings
+from support.census import tool
 from support.mail import MailServer, body, make_certificate
 from support.paths import TOOL
 from support.records import write
@@ -243,6 +244,19 @@ def test_credentials_come_from_a_private_file(site, server):
     secret.write_bytes(b"robot\r\npass word#1\r\n")
     done = site.send(credentials=secret)
     assert len(server.take()) == 3 and "pass word" not in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("password, verdict", [
+    ("right", "answers; nothing was sent"), ("wrong", "check mail.credentials")])
+def test_the_doctor_logs_in_and_sends_nothing(site, server, password, verdict):
+    server.account = ("robot", "right")
+    secret = site.folder / "secret"
+    secret.write_text(f"robot\n{password}\n")
+    secret.chmod(0o600)
+    config = settings(site.folder, mail=site.mail | {"credentials": secret}, jobs={"sacct": "true"},
+                      site={"db": site.census.db}, ingest={"spool": site.census.spool})
+    done = tool("doctor", "--launcher", "none", *config, code=None)
+    assert verdict in flowing(done.stdout) and server.offered == []
 
 
 @pytest.mark.parametrize("mail, complaint", [
