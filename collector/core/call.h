@@ -19,11 +19,12 @@ struct call {
     enum function_id called;
     unsigned function; /* the same, or ID_MUTED */
     enum function_mode mode;
-    struct row *row; /* of `function` */
-    uint64_t start;  /* 0 for a poll that goes untimed */
-    uint64_t ticks;  /* its duration, once it has stopped */
-    word request;    /* the one that it made */
-    bool has_stopped;
+    struct row *row;           /* of `function` */
+    uint64_t start;            /* 0 for a poll that goes untimed */
+    uint64_t ticks;            /* its duration, once it has stopped */
+    word request;              /* the one that it made */
+    const struct shape *shape; /* where its shape would be, if `is_foreseen` */
+    bool is_foreseen, has_stopped;
 };
 
 /* The next definition of the name that was called, for a pointer of any function type. */

@@ -77,13 +77,11 @@ unsigned cpus_add_openmp(struct cpus *cpus)
 {
     void *runtime = object_if_loaded("libgomp.so");
     unsigned threads = 0;
-    if (dlsym(runtime ? runtime : RTLD_DEFAULT, "__kmpc_fork_call")) {
-        threads = threads_by_convention(cpus);
-    } else if (runtime) {
+    if (runtime && !dlsym(runtime, "__kmpc_fork_call")) { /* LLVM's can go by GCC's name */
         int (*most_threads)(void) = dlsym(runtime, "omp_get_max_threads");
         threads = most_threads ? (unsigned)most_threads() : 0;
         add_places(cpus, runtime);
-    } else if (dlsym(RTLD_DEFAULT, "omp_get_max_threads")) {
+    } else if (runtime || dlsym(RTLD_DEFAULT, "omp_get_max_threads")) {
         threads = threads_by_convention(cpus);
     }
     if (runtime)

@@ -68,7 +68,7 @@ enum { SEAL_WORD = 0 };
  */
 HOT void *in_register(void *pointer)
 {
-    __asm__("" : "+r"(pointer));
+    __asm__ volatile("" : "+r"(pointer));
     return pointer;
 }
 

@@ -5,13 +5,16 @@
  * the estimate. A window that lasts much longer than it should holds something that nobody saw: a
  * slow poll, the program's own work, or another process. Every poll is then timed for so long that
  * such windows stay a small part of the run. While a large transfer is under way, any poll may be
- * the slow one that moves the data, so none goes untimed. */
+ * the slow one that moves the data, so none goes untimed.
+ *
+ * A poll may take less time than the collector spends on it. That time is MPI's too, or a loop that
+ * does nothing but poll would seem to spend half of its time outside MPI. */
 #pragma once
 
 #include "collector/core/call.h"
 
-/* Allows sampling from now on. */
-void polls_enable(struct rate rate);
+/* Call once, before any poll. */
+void polls_prepare(struct rate rate, bool may_sample);
 
 /* A large transfer has begun, or has ended. */
 void polls_hold(struct thread *self);

@@ -140,15 +140,19 @@ static void watch_end_slowly(struct watch watch, int result, const MPI_Request *
 HOT void watch_end_one(const struct watch *watch, int result, const MPI_Request *requests,
                        int index, const MPI_Status *status)
 {
+    if (result == MPI_SUCCESS && (index < 0 || index >= watch->count))
+        return;
     if (unlikely(result != MPI_SUCCESS || !requests_are_plain()))
         watch_end_slowly(*watch, result, requests, 1, &(int){index}, status, false);
-    else if (index >= 0 && index < watch->count)
+    else
         finish_plainly(watch->self, WORD(watch->handles[index]), status);
 }
 
 HOT void watch_end_many(const struct watch *watch, int result, const MPI_Request *requests,
                         int done, const int *indices, const MPI_Status *statuses)
 {
+    if (result == MPI_SUCCESS && done <= 0)
+        return;
     if (unlikely(result != MPI_SUCCESS || !requests_are_plain())) {
         watch_end_slowly(*watch, result, requests, done, indices, statuses, true);
         return;
@@ -164,10 +168,10 @@ int wrap_wait(MPI_Request *request, MPI_Status *status, ticket way)
     struct thread *self = THREAD_IF_OUTERMOST();
     if (!self)
         return next(request, status);
+    CALL call = call_start(self, way, MODE_BLOCKING);
     struct watch_room room;
     WATCH watch = watch_begin(self, &room, 1, request);
     status = watch_statuses(&watch, status, MPI_STATUS_IGNORE);
-    CALL call = call_start(self, way, MODE_BLOCKING);
     int result = next(request, status);
     call_stop(&call);
     watch_end_one(&watch, result, request, 0, status);
@@ -180,10 +184,10 @@ int wrap_waitall(int count, MPI_Request *requests, MPI_Status *statuses, ticket 
     struct thread *self = THREAD_IF_OUTERMOST();
     if (!self)
         return next(count, requests, statuses);
+    CALL call = call_start(self, way, MODE_BLOCKING);
     struct watch_room room;
     WATCH watch = watch_begin(self, &room, count, requests);
     statuses = watch_statuses(&watch, statuses, MPI_STATUSES_IGNORE);
-    CALL call = call_start(self, way, MODE_BLOCKING);
     int result = next(count, requests, statuses);
     call_stop(&call);
     watch_end_many(&watch, result, requests, count, NULL, statuses);
@@ -196,10 +200,10 @@ int wrap_waitany(int count, MPI_Request *requests, int *index, MPI_Status *statu
     struct thread *self = THREAD_IF_OUTERMOST();
     if (!self)
         return next(count, requests, index, status);
+    CALL call = call_start(self, way, MODE_BLOCKING);
     struct watch_room room;
     WATCH watch = watch_begin(self, &room, count, requests);
     status = watch_statuses(&watch, status, MPI_STATUS_IGNORE);
-    CALL call = call_start(self, way, MODE_BLOCKING);
     int result = next(count, requests, index, status);
     call_stop(&call);
     watch_end_one(&watch, result, requests, index ? *index : -1, status);
@@ -213,10 +217,10 @@ int wrap_waitsome(int count, MPI_Request *requests, int *done, int *indices, MPI
     struct thread *self = THREAD_IF_OUTERMOST();
     if (!self)
         return next(count, requests, done, indices, statuses);
+    CALL call = call_start(self, way, MODE_BLOCKING);
     struct watch_room room;
     WATCH watch = watch_begin(self, &room, count, requests);
     statuses = watch_statuses(&watch, statuses, MPI_STATUSES_IGNORE);
-    CALL call = call_start(self, way, MODE_BLOCKING);
     int result = next(count, requests, done, indices, statuses);
     call_stop(&call);
     watch_end_many(&watch, result, requests, done ? *done : 0, indices, statuses);
@@ -235,10 +239,10 @@ int wrap_test(MPI_Request *request, int *flag, MPI_Status *status, ticket way)
     struct thread *self = THREAD_IF_OUTERMOST();
     if (!self)
         return next(request, flag, status);
+    CALL call = poll_start(self, way);
     struct watch_room room;
     WATCH watch = watch_begin(self, &room, 1, request);
     status = watch_statuses(&watch, status, MPI_STATUS_IGNORE);
-    CALL call = poll_start(self, way);
     int result = next(request, flag, status);
     bool was_empty = is_empty(result, flag);
     poll_stop(&call, was_empty);
@@ -253,10 +257,10 @@ int wrap_request_get_status(MPI_Request request, int *flag, MPI_Status *status, 
     struct thread *self = THREAD_IF_OUTERMOST();
     if (!self)
         return next(request, flag, status);
+    CALL call = poll_start(self, way);
     struct watch_room room;
     WATCH watch = watch_begin(self, &room, 1, &request);
     status = watch_statuses(&watch, status, MPI_STATUS_IGNORE);
-    CALL call = poll_start(self, way);
     int result = next(request, flag, status);
     bool was_empty = is_empty(result, flag);
     poll_stop(&call, was_empty);
@@ -270,10 +274,10 @@ int wrap_testall(int count, MPI_Request *requests, int *flag, MPI_Status *status
     struct thread *self = THREAD_IF_OUTERMOST();
     if (!self)
         return next(count, requests, flag, statuses);
+    CALL call = poll_start(self, way);
     struct watch_room room;
     WATCH watch = watch_begin(self, &room, count, requests);
     statuses = watch_statuses(&watch, statuses, MPI_STATUSES_IGNORE);
-    CALL call = poll_start(self, way);
     int result = next(count, requests, flag, statuses);
     bool was_empty = is_empty(result, flag);
     poll_stop(&call, was_empty);
@@ -288,10 +292,10 @@ int wrap_testany(int count, MPI_Request *requests, int *index, int *flag, MPI_St
     struct thread *self = THREAD_IF_OUTERMOST();
     if (!self)
         return next(count, requests, index, flag, status);
+    CALL call = poll_start(self, way);
     struct watch_room room;
     WATCH watch = watch_begin(self, &room, count, requests);
     status = watch_statuses(&watch, status, MPI_STATUS_IGNORE);
-    CALL call = poll_start(self, way);
     int result = next(count, requests, index, flag, status);
     int found = index && !is_empty(result, flag) ? *index : -1;
     poll_stop(&call, result == MPI_SUCCESS && found < 0);
@@ -306,10 +310,10 @@ int wrap_testsome(int count, MPI_Request *requests, int *done, int *indices, MPI
     struct thread *self = THREAD_IF_OUTERMOST();
     if (!self)
         return next(count, requests, done, indices, statuses);
+    CALL call = poll_start(self, way);
     struct watch_room room;
     WATCH watch = watch_begin(self, &room, count, requests);
     statuses = watch_statuses(&watch, statuses, MPI_STATUSES_IGNORE);
-    CALL call = poll_start(self, way);
     int result = next(count, requests, done, indices, statuses);
     int found = done ? *done : 0;
     poll_stop(&call, result == MPI_SUCCESS && found <= 0);

@@ -72,12 +72,20 @@ HOT struct shape *shape_place(struct thread *self, unsigned function, int64_t co
     return in_register(&self->shapes[place_of(mixed, SHAPE_CACHE_BITS)]);
 }
 
+HOT void shape_foresee(struct call *call, int64_t count, MPI_Datatype type, MPI_Comm handle)
+{
+    call->shape = shape_place(call->self, call->function, count, type, handle);
+    call->is_foreseen = true;
+}
+
 /* The size, communicator and histogram cell of a call in one look-up, for the hottest rules:
  * programs repeat a few sets of arguments over and over. Freeing any handle outdates all shapes. */
 HOT const struct shape *shape_of(const struct call *call, int64_t count, MPI_Datatype type,
                                  MPI_Comm handle)
 {
-    const struct shape *shape = shape_place(call->self, call->function, count, type, handle);
+    const struct shape *shape = call->is_foreseen
+                                    ? call->shape
+                                    : shape_place(call->self, call->function, count, type, handle);
     uint64_t tag = atomic_load_explicit(&meter.shape_epoch, memory_order_relaxed) + call->function;
     if (likely(shape->tag == tag && shape->count == count && shape->type == WORD(type) &&
                shape->handle == WORD(handle)))

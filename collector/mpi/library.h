@@ -21,7 +21,7 @@
 
 /* A handle, which is an int in one ABI and a pointer in the others. */
 #define WORD(handle)                                                                               \
-    (sizeof(handle) < sizeof(word) ? (word)(uint32_t)(word)(handle) : (word)(handle))
+    _Generic((handle), int : (word)(uint32_t)(word)(handle), default : (word)(handle))
 
 /* An mpi.h from before sessions lacks the type, but the library at run time may have them. */
 typedef MPI_Comm session_handle;
@@ -34,10 +34,12 @@ typedef MPI_Comm session_handle;
     X(Type_size_x)                                                                                 \
     X(Get_elements_x)                                                                              \
     X(Test_cancelled)                                                                              \
-    X(Comm_rank) X(Comm_size) X(Comm_remote_size) X(Comm_test_inter) X(Comm_group)                 \
-        X(Comm_remote_group) X(Group_rank) X(Group_size) X(Group_translate_ranks) X(Group_free)    \
-            X(Topo_test) X(Cartdim_get) X(Cart_shift) X(Graph_neighbors_count)                     \
-                X(Dist_graph_neighbors_count) X(Info_free) X(Error_class)
+    X(Comm_rank)                                                                                   \
+    X(Comm_size)                                                                                   \
+    X(Comm_remote_size) X(Comm_test_inter) X(Comm_group) X(Comm_remote_group) X(Group_rank)        \
+        X(Group_size) X(Group_translate_ranks) X(Group_free) X(Topo_test) X(Cartdim_get)           \
+            X(Cart_shift) X(Graph_neighbors_count) X(Dist_graph_neighbors_count) X(Info_free)      \
+                X(Error_class)
 
 extern HIDDEN struct library {
 #define QUERY(name)                                                                                \

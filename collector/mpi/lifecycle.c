@@ -115,8 +115,7 @@ static bool begin(struct thread_levels levels)
     struct ledger_head *head = &world.node->ledger->head;
     head->has_tool_in_front = rank.has_tool_in_front;
     note_cpus();
-    if (!rank.settings->time_every_poll)
-        polls_enable(rate_between(rank.prepared, moment_now()));
+    polls_prepare(rate_between(rank.prepared, moment_now()), !rank.settings->time_every_poll);
 
     uint64_t origin = 0;
     atomic_compare_exchange_strong(&world.node->board->origin, &origin, ticks_now());
@@ -305,9 +304,10 @@ int wrap_session_finalize(session_handle *session, ticket way)
 {
     int (*next)(session_handle *) = NEXT(way);
     GUARD self = THREAD_IF_OUTERMOST();
-    if (!self || !session || !is_measuring() || rank.open_count == 0)
+    if (!self || !is_measuring() || rank.open_count == 0)
         return next(session);
-    bool is_last = before_end(self, session, way);
+    const session_handle none = 0; /* for a call that is bound to fail */
+    bool is_last = before_end(self, session ? session : &none, way);
     int result = next(session);
     after_end(self, is_last, result);
     return result;

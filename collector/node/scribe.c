@@ -229,13 +229,15 @@ const struct node *scribe_enrol(int rank, int world_size)
 {
     wait_until_set(&scribe.is_seated, SEAT_PATIENCE_NS);
     if (scribe.is_seated && scribe.shared.board && world_size > 1 &&
-        node_enrol(&scribe.shared, rank, world_size))
-        return scribe.node = &scribe.shared;
-    if (world_size > 1 && scribe.launch->local_ranks != 1)
-        debug("rank %d cannot share memory with others, and has a record of its own", rank);
-    if (node_open_private(&scribe.private) && node_enrol(&scribe.private, rank, world_size))
-        return scribe.node = &scribe.private;
-    return NULL;
+        node_enrol(&scribe.shared, rank, world_size)) {
+        scribe.node = &scribe.shared;
+    } else if (node_open_private(&scribe.private) &&
+               node_enrol(&scribe.private, rank, world_size)) {
+        scribe.node = &scribe.private;
+        if (world_size > 1 && scribe.launch->local_ranks != 1)
+            debug("rank %d cannot share memory with others, and has a record of its own", rank);
+    }
+    return scribe.node;
 }
 
 void scribe_begin(void)

@@ -84,6 +84,8 @@ function print_wrapper(n, symbol,    signature, style) {
     style = is_hot(n) ? "" : "_compactly"
     signature = parameters
     sub(/, $/, "", signature)
+    if (!is_hot(n))
+        print "__attribute__((cold)) /* which here means small */"
     printf "static int %s(%sticket way)\n{\n", symbol, parameters
     printf "    int (*next)(%s) = NEXT(way);\n", signature == "" ? "void" : signature
     print "    struct thread *self = THREAD_IF_OUTERMOST();"
@@ -93,6 +95,8 @@ function print_wrapper(n, symbol,    signature, style) {
     if (passed ~ /taken/)
         print "    word message = taken ? WORD(*taken) : 0;"
     printf "    CALL call = call_start%s(self, way, MODE_%s);\n", style, toupper(mode[n])
+    if (rule[n] ~ /^(send|receive|allreduce)$/)
+        print "    shape_foresee(&call, count, type, comm);"
     printf "    int result = next(%s);\n    call_stop%s(&call);\n", passed, style
     print "    if (unlikely(result != MPI_SUCCESS))\n        return result;"
     if (passed ~ /request$/)
