@@ -1,12 +1,14 @@
-/* Polls in vain between bits of work, times every poll itself, and prints the true MPI fraction.
+/* Polls in vain between bits of work, and prints the polls and the true MPI fraction, from the
+ * layer that times each one.
  * usage: collector_polls PATTERN     on one rank */
 #include <mpi.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
+
+#include "collector_layer.h"
 
 enum { REQUESTS = 4000, TAG = 1 };
-static const double RUN_SECONDS = 0.5;
+static const double RUN_SECONDS = 0.3;
 
 /* A poll's cost grows with the requests that it looks at. Of each `period` polls, the first
  * `long_polls` look at all of them, which would mislead a sampler with the same rhythm. */
@@ -20,22 +22,15 @@ static const struct pattern {
     {"rare", 20, 1000, 1, 0.5e-6},
 };
 
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
-/* What two readings of the clock measure with nothing between them. */
+/* The time of one reading: the part of the layer's two that the collector sees and it does not. */
 static double clock_cost(void)
 {
     enum { BATCHES = 20, READINGS = 1000 };
     double least = 1;
     for (int batch = 0; batch < BATCHES; batch++) {
-        double start = now(), end = start;
+        double start = layer_now(), end = start;
         for (int i = 0; i < READINGS; i++)
-            end = now();
+            end = layer_now();
         if (end - start < least)
             least = end - start;
     }
@@ -45,27 +40,26 @@ static double clock_cost(void)
 static void poll_and_work(const struct pattern *pattern, double overhead)
 {
     static MPI_Request requests[REQUESTS];
-    double begin = now(), time = begin, inside = 0;
+    double begin = layer_now(), time = begin, inside = 0;
     for (int i = 0; i < REQUESTS; i++)
         MPI_Irecv(NULL, 0, MPI_BYTE, 0, TAG, MPI_COMM_SELF, &requests[i]);
-    inside += now() - begin;
+    inside += layer_now() - begin;
     long polls = 0;
     for (; time < begin + RUN_SECONDS; polls++) {
         int count = polls % pattern->period < pattern->long_polls ? REQUESTS : pattern->requests;
         int place, done;
-        double start = now();
         MPI_Testany(count, requests, &place, &done, MPI_STATUS_IGNORE);
-        double end = now();
-        inside += end - start - overhead;
-        while ((time = now()) < end + pattern->work_seconds)
+        double end = layer_now();
+        inside += layer_seconds() + overhead;
+        while ((time = layer_now()) < end + pattern->work_seconds)
             continue;
     }
     for (int i = 0; i < REQUESTS; i++) {
         MPI_Cancel(&requests[i]);
         MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
     }
-    inside += now() - time;
-    printf("%ld %f\n", polls, inside / (now() - begin));
+    inside += layer_now() - time;
+    printf("%ld %f\n", polls, inside / (layer_now() - begin));
 }
 
 int main(int argc, char **argv)

@@ -4,7 +4,8 @@ MATRIX ?= $(BUILD)/matrix
 
 .PHONY: check-matrix check-long
 check-matrix: ## test the collector on MPICH 5, Open MPI 5 and the standard ABI (needs micromamba)
-	@PYTHON=$(PYTHON) tests/collector/matrix $(MATRIX)
+	@$(MAKE) $(PARALLEL) $(TOOL)
+	@PYTHON=$(PYTHON) tests/collector/matrix $(MATRIX) $(TOOL)
 
 check-long: ## test that 600 runs in a row stay apart
 	@$(MAKE) $(PARALLEL) all
@@ -17,7 +18,7 @@ $(BUILD)/bench/$1/collector_%: bench/collector_%.c
 	$$(call say,MPICC)
 	$$(Q)$$(MPICC_$1) $$(WARNINGS) $$(CFLAGS) $$(LDFLAGS) $$(abspath $$^) -o $$@
 
-$(BUILD)/bench/$1/collector_life: $(BUILD)/bench/$1/collector_layer.so
+$(BUILD)/bench/$1/collector_life $(BUILD)/bench/$1/collector_polls: $(BUILD)/bench/$1/collector_layer.so
 $(BUILD)/bench/$1/collector_layer.so: bench/collector_layer.c bench/collector_layer.h
 	$$(call say,MPICC)
 	$$(Q)$$(MPICC_$1) $$(WARNINGS) $$(CFLAGS) $$(LDFLAGS) -shared -fPIC $$< -o $$@

@@ -2,7 +2,7 @@
 import pytest
 from pytest import approx
 
-from support.collector import any_mpi, observe, program
+from support.collector import SHARED, any_mpi, observe, program
 from support.mpi import build
 
 SYNCHRONISING = ["MPI_Barrier", "MPI_Allreduce", "MPI_Allgather", "MPI_Alltoall",
@@ -99,8 +99,8 @@ def test_paused_time_is_outside_the_fraction(census, mpi):
 @pytest.mark.parametrize("pattern, sample", [("rhythmic", 1), ("bursts", 1), ("bursts", 0)])
 def test_polls_are_all_counted_and_keep_the_fraction(census, mpi, pattern, sample):
     """Roughly, as a busy machine may stop a rank inside a sample. The benchmark has the error."""
-    seen = observe(census, mpi, build(mpi, "bench/collector_polls.c"), pattern, ranks=1,
-                   env={"AP_SAMPLE_POLLS": sample})
+    poller = build(mpi, "bench/collector_polls.c", build(mpi, "bench/collector_layer.c", *SHARED))
+    seen = observe(census, mpi, poller, pattern, ranks=1, env={"AP_SAMPLE_POLLS": sample})
     polls, fraction = seen.done.stdout.split()
     assert seen.calls["MPI_Testany"].calls == int(polls)
     assert seen.run("mpi_fraction") == approx(float(fraction), abs=0.1)
