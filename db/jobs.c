@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "db/join.h"
 
 /* Records with no time in common are of one attempt only if they lie this close together. */
 enum { NEAR_SECONDS = 90 * 86400, SECONDS_PER_HOUR = 3600 };
@@ -202,7 +203,8 @@ static int make_pending(struct db *db, const struct job_row *job, struct error *
     int64_t unused;
     int wanted = 1;
     if (!job->word[LEADER])
-        wanted = db_integer(db, db_query(db, err, "db/jobs.sql#has_runs", "s", id), &unused, err);
+        wanted = db_integer(db, db_query(db, err, "db/jobs.sql#has_runs", "ss", id, JOIN_REFUSED),
+                            &unused, err);
     if (wanted <= 0)
         return wanted;
     return db_finish(db, db_query(db, err, "db/jobs.sql#make_pending", "s", id), err);

@@ -12,6 +12,8 @@
 
 /* How far a node's clock may be from the scheduler's. */
 enum { SLACK_SECONDS = 300, SECONDS_PER_HOUR = 3600 };
+/* A run that is further from another user's job may be of a reuse of the id. */
+enum { REUSE_SECONDS = 86400 };
 
 /* Rows of the table `name`; 0 if unknown. */
 struct labels {
@@ -27,16 +29,17 @@ struct attempt {
 
     /* Of the pool. */
     int64_t runs;
-    double last_run_end, allowed_hours, wanted_hours;
+    double last_run_end, allowed_hours, wanted_hours, refused_hours;
 };
 
 struct member {
     int64_t row, user, stored_job;
     struct labels own, stored;
-    bool has_claim, pruned;
+    bool has_claim, pruned, was_refused;
     double started, seconds, own_hours, stored_hours;
     size_t id;
     struct attempt *job;
+    struct attempt *refused_by; /* another user's job that it names, if it has none of its own */
 };
 
 struct family {
@@ -99,6 +102,7 @@ static void add_run(struct family *family, size_t id, sqlite3_stmt *row)
                            .stored_job = sqlite3_column_int64(row, 9),
                            .pruned = sqlite3_column_int(row, 10) & RUN_PRUNED,
                            .has_claim = sqlite3_column_int(row, 11),
+                           .was_refused = sqlite3_column_int(row, 15),
                            .id = id};
     run->own = run->stored_job && run->has_claim ? column_labels(row, 12) : run->stored;
     if (run->pruned)
@@ -109,16 +113,17 @@ static void add_run(struct family *family, size_t id, sqlite3_stmt *row)
 static int read_family(struct family *family, struct error *err)
 {
     static const struct {
-        const char *statement;
+        const char *statement, *values;
         void (*add)(struct family *family, size_t id, sqlite3_stmt *row);
-    } parts[] = {{"db/join.sql#jobs", add_job},
-                 {"db/join.sql#components", add_component},
-                 {"db/join.sql#runs", add_run}};
+    } parts[] = {{"db/join.sql#jobs", "s", add_job},
+                 {"db/join.sql#components", "s", add_component},
+                 {"db/join.sql#runs", "ss", add_run}};
     int result = 0;
     for (size_t id = 0; id < family->ids.count; id++) {
         const char *job_id = map_key_at(&family->ids, id);
         for (size_t i = 0; i < COUNT_OF(parts) && result == 0; i++) {
-            sqlite3_stmt *rows = db_query(family->db, err, parts[i].statement, "s", job_id);
+            sqlite3_stmt *rows = db_query(family->db, err, parts[i].statement, parts[i].values,
+                                          job_id, JOIN_REFUSED);
             while ((result = db_step(family->db, rows, err)) > 0)
                 parts[i].add(family, id, rows);
         }
@@ -146,15 +151,28 @@ static bool is_better(const struct attempt *job, const struct attempt *best, dou
     return distance != best_distance ? distance < best_distance : job->started > best->started;
 }
 
-static struct attempt *find_job(const struct family *family, const struct member *run)
+typedef bool job_test(const struct attempt *job, const struct member *run);
+
+static bool is_own(const struct attempt *job, const struct member *run)
+{
+    return may_be_same(job->user, run->user) && !isnan(job->started) &&
+           gap(job, run->started, run->started + run->seconds) <= SLACK_SECONDS;
+}
+
+static bool is_foreign(const struct attempt *job, const struct member *run)
+{
+    return !may_be_same(job->user, run->user) &&
+           gap(job, run->started, run->started + run->seconds) <= REUSE_SECONDS;
+}
+
+static struct attempt *find_job(const struct family *family, const struct member *run,
+                                job_test *test)
 {
     struct attempt *best = NULL;
     for (size_t i = 0; i < family->job_count; i++) {
         struct attempt *job = &family->jobs[i];
-        bool fits = job->id == run->id && !isnan(job->started) &&
-                    may_be_same(job->labels.cluster, run->own.cluster) &&
-                    may_be_same(job->user, run->user) &&
-                    gap(job, run->started, run->started + run->seconds) <= SLACK_SECONDS;
+        bool fits = job->id == run->id && may_be_same(job->labels.cluster, run->own.cluster) &&
+                    test(job, run);
         if (fits && (!best || is_better(job, best, run->started)))
             best = job;
     }
@@ -168,7 +186,7 @@ static struct attempt *find_pool(const struct family *family, struct attempt *jo
         return job;
     struct member as_run = {
         .id = job->leader_id, .user = job->user, .own = job->labels, .started = job->started};
-    struct attempt *leader = find_job(family, &as_run);
+    struct attempt *leader = find_job(family, &as_run, is_own);
     return leader && leader->leader_id == leader->id ? leader : job;
 }
 
@@ -181,35 +199,43 @@ static double hours_had(const struct attempt *job)
     return fmax(job->core_hours, job->cores * fmax(0, seconds) / SECONDS_PER_HOUR);
 }
 
+static void match_run(const struct family *family, struct member *run)
+{
+    double hours = isnan(run->own_hours) ? 0 : run->own_hours;
+    run->job = find_job(family, run, is_own);
+    if (!run->job) {
+        run->refused_by = find_job(family, run, is_foreign);
+        if (run->refused_by)
+            run->refused_by->pool->refused_hours += hours;
+        return;
+    }
+    struct attempt *pool = run->job->pool;
+    pool->runs++;
+    /* A run's start is stored in whole seconds. */
+    pool->last_run_end = fmax(pool->last_run_end, run->started + 1 + run->seconds);
+    if (run->pruned)
+        pool->allowed_hours -= hours;
+    else
+        pool->wanted_hours += hours;
+}
+
 static void match_family(struct family *family)
 {
     for (size_t i = 0; i < family->job_count; i++)
         family->jobs[i].pool = find_pool(family, &family->jobs[i]);
-    for (size_t i = 0; i < family->run_count; i++) {
-        struct member *run = &family->runs[i];
-        run->job = find_job(family, run);
-        if (!run->job)
-            continue;
-        struct attempt *pool = run->job->pool;
-        pool->runs++;
-        /* A run's start is stored in whole seconds. */
-        pool->last_run_end = fmax(pool->last_run_end, run->started + 1 + run->seconds);
-        double hours = isnan(run->own_hours) ? 0 : run->own_hours;
-        if (run->pruned)
-            pool->allowed_hours -= hours;
-        else
-            pool->wanted_hours += hours;
-    }
+    for (size_t i = 0; i < family->run_count; i++)
+        match_run(family, &family->runs[i]);
     for (size_t i = 0; i < family->job_count; i++)
         family->jobs[i].pool->allowed_hours += hours_had(&family->jobs[i]);
 }
 
 static double final_hours(const struct member *run)
 {
-    if (!run->job || run->pruned || isnan(run->job->pool->allowed_hours))
+    const struct attempt *job = run->job ? run->job : run->refused_by;
+    if (!job || run->pruned || isnan(job->pool->allowed_hours))
         return run->own_hours;
-    double allowed = fmax(0, run->job->pool->allowed_hours);
-    double wanted = run->job->pool->wanted_hours;
+    double allowed = fmax(0, job->pool->allowed_hours);
+    double wanted = run->job ? job->pool->wanted_hours : job->pool->refused_hours;
     return wanted > allowed ? run->own_hours * (allowed / wanted) : run->own_hours;
 }
 
@@ -241,6 +267,16 @@ static int write_claim(struct db *db, const struct member *run, struct labels la
     return db_finish(db, db_query(db, err, "db/join.sql#drop_claim", "l", run->row), err);
 }
 
+static int write_job_id(struct family *family, const struct member *run, struct error *err)
+{
+    if (run->was_refused == (run->refused_by != NULL))
+        return 0;
+    const char *job_id = map_key_at(&family->ids, run->id);
+    sqlite3_stmt *update = db_query(family->db, err, "db/join.sql#set_job_id", "lss", run->row,
+                                    job_id, run->refused_by ? JOIN_REFUSED : "");
+    return db_finish(family->db, update, err);
+}
+
 static int write_run(struct family *family, const struct member *run, struct error *err)
 {
     int64_t job = run->job ? run->job->row : 0;
@@ -248,6 +284,8 @@ static int write_run(struct family *family, const struct member *run, struct err
     struct labels labels = final_labels(run);
     bool same_hours = hours == run->stored_hours || (isnan(hours) && isnan(run->stored_hours));
     bool same_figures = same_hours && same_labels(labels, run->stored);
+    if (write_job_id(family, run, err) < 0)
+        return -1;
     if (same_figures && job == run->stored_job)
         return 0;
     if (!same_figures && rollup_withdraw(family->rollup, run->row, err) < 0)
@@ -278,7 +316,12 @@ static int write_family(struct family *family, struct error *err)
 static int join_family(struct db *db, struct rollup *rollup, const char *job_id, struct error *err)
 {
     struct family family = {.db = db, .rollup = rollup, .ids = MAP_OF(size_t)};
-    place_of(&family, job_id);
+    char *unmarked = mem_strdup(job_id);
+    char *mark = strstr(unmarked, JOIN_REFUSED);
+    if (mark)
+        *mark = '\0';
+    place_of(&family, unmarked);
+    free(unmarked);
     int result = read_family(&family, err);
     if (result == 0) {
         match_family(&family);

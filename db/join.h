@@ -5,11 +5,17 @@
  * project and partition. Where the runs of a job add up to more core-hours than the job had, they
  * are scaled down in proportion. The components of a heterogeneous job count as one job.
  *
+ * A run that names another user's job is refused: its job id gets a mark, so that nothing finds it
+ * under that job. It takes nothing from the job's own runs, and cannot outgrow the job either.
+ *
  * The outcome depends only on what is stored, not on the order in which it came. The exception is a
  * pruned run: it joins, but keeps its figures, because the sums can no longer give them back. */
 #pragma once
 
 #include "db/rollup.h"
+
+/* Follows the job id of a refused run. The id stays, because a later record may prove it right. */
+#define JOIN_REFUSED " (another user's)"
 
 /* Call it before rollup_refresh(). It sees to the runs in `pending_run` and the jobs in
  * `pending_job`, and to all others with the same job ids. */

@@ -17,14 +17,18 @@ FROM job WHERE job_id = ?1;
 SELECT job_id FROM job WHERE leader = ?1;
 
 -- name: runs
+-- ?2 is the mark of a refused claim.
 SELECT id, run.cluster, run.project, run.partition, user, started, seconds, own_core_hours,
        core_hours, job, flags, run_claim.run IS NOT NULL,
-       run_claim.cluster, run_claim.project, run_claim.partition
+       run_claim.cluster, run_claim.project, run_claim.partition, job_id != ?1
 FROM run LEFT JOIN run_claim ON run_claim.run = run.id
-WHERE job_id = ?1;
+WHERE job_id = ?1 OR job_id = ?1 || ?2;
 
 -- name: set_run
 UPDATE run SET job = ?2, core_hours = ?3, cluster = ?4, project = ?5, partition = ?6 WHERE id = ?1;
+
+-- name: set_job_id
+UPDATE run SET job_id = ?2 || ?3 WHERE id = ?1;
 
 -- name: keep_claim
 REPLACE INTO run_claim (run, cluster, project, partition) VALUES (?1, ?2, ?3, ?4);

@@ -10,6 +10,7 @@ from support.jobs import import_jobs, job
 from support.records import STARTED, record, write
 
 HOUR = 3600
+REFUSED = "1 (another user's)"
 
 
 def run(job_id=1, ranks=2, seconds=HOUR, cluster="alpha", **options):
@@ -60,9 +61,28 @@ def test_a_later_run_rescales_the_earlier(census):
 
 def test_another_user_s_job_cannot_be_claimed(census, load):
     load([job(1, cores=4, project="physics")], [run(ranks=4), run(ranks=64, user="user2")])
-    assert census.rows("SELECT user, project, core_hours FROM runs ORDER BY user") == [
-        ("user1", "physics", 4), ("user2", None, 64)]
-    assert runs_of_jobs(census) == [1]
+    for _ in "as loaded", "as rebuilt":
+        assert census.rows("SELECT user, job_id, project, core_hours FROM runs ORDER BY user") == [
+            ("user1", "1", "physics", 4), ("user2", REFUSED, None, 4)]
+        assert census.rows("SELECT runs.user FROM runs JOIN jobs USING (cluster, job_id)") == [
+            ("user1",)]
+        assert runs_of_jobs(census) == [1]
+        shown = census.run("show", "1").stdout
+        assert "user1" in shown and "user2" not in shown
+        census.run("rebuild")
+
+
+def test_a_claim_is_refused_unless_the_id_may_have_been_reused(census, load):
+    load([job(1)], [run(user="user2", started=STARTED + later * HOUR) for later in (5, 500)])
+    assert census.rows("SELECT job_id FROM runs ORDER BY started") == [(REFUSED,), ("1",)]
+
+
+def test_a_refused_run_joins_its_own_job_when_that_comes(census, load):
+    later = STARTED + 2 * HOUR
+    load([job(1, cores=1)], [run(ranks=8, user="user2", started=later)])
+    assert census.row("SELECT job_id, core_hours FROM runs") == (REFUSED, 1)
+    import_jobs(census, job(1, later, user="user2", cores=8, project="own"))
+    assert census.row("SELECT job_id, project, core_hours FROM runs") == ("1", "own", 8)
 
 
 def test_a_run_cannot_outgrow_its_job_by_starting_early(census, load):
@@ -148,8 +168,8 @@ def test_no_order_changes_the_outcome_or_exceeds_a_job(tmp_path):
         for part in range(3):
             ingest(census, *runs[part::3])
             import_jobs(census, *jobs[part::3])
-        outcomes.append(census.rows("SELECT run_id, project, round(core_hours, 9) FROM runs "
-                                    "ORDER BY 1") + runs_of_jobs(census))
+        outcomes.append(census.rows("SELECT run_id, job_id, project, round(core_hours, 9) "
+                                    "FROM runs ORDER BY 1") + runs_of_jobs(census))
     assert outcomes[0] == outcomes[1]
     shares = [share for (share,) in census.rows(
         "SELECT sum(runs.core_hours) / jobs.core_hours FROM runs JOIN jobs USING (project, user) "
