@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <grp.h>
+#include <paths.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -19,7 +20,7 @@ enum { POLL_MICROSECONDS = 5000, GRACE_SECONDS = 3, OUTPUT_LIMIT = 1 << 20, CANN
 static _Noreturn void become(const struct process *process, int output)
 {
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-    dup2(output, STDOUT_FILENO);
+    dup2(process->results ? fileno(process->results) : output, STDOUT_FILENO);
     dup2(output, STDERR_FILENO);
     for (const char *const *setting = process->settings; setting && *setting; setting++)
         putenv((char *)*setting);
@@ -35,7 +36,7 @@ static bool ends_within(pid_t pid, double seconds, int *status)
 {
     double deadline = clock_elapsed() + seconds;
     while (waitpid(pid, status, WNOHANG) == 0) {
-        if (clock_elapsed() > deadline)
+        if (seconds > 0 && clock_elapsed() > deadline)
             return false;
         usleep(POLL_MICROSECONDS);
     }
@@ -88,7 +89,7 @@ bool process_exists(const char *program)
 {
     if (strchr(program, '/'))
         return access(program, X_OK) == 0;
-    char *folders = mem_strdup(getenv("PATH"));
+    char *folders = mem_strdup(getenv("PATH") ? getenv("PATH") : _PATH_DEFPATH);
     char *rest = folders;
     bool found = false;
     for (const char *folder; !found && (folder = strsep(&rest, ":"));) {

@@ -1,6 +1,7 @@
 /* Runs another program to its end, within a time limit. */
 #pragma once
 
+#include <stdio.h>
 #include <sys/stat.h>
 
 #include "base/text.h"
@@ -10,10 +11,11 @@ struct process {
     const char *const *settings; /* NAME=VALUE for its environment; then NULL. May be NULL. */
     const struct stat *as_owner; /* root runs it as this file's user and group. May be NULL. */
     const char *name;            /* for messages, if not the first word */
-    double timeout_seconds;
+    double timeout_seconds;      /* 0 for none */
+    FILE *results;               /* takes its standard output, of any size. May be NULL. */
 };
 
-/* Appends what the program printed on both streams to `output`, which may be NULL. Unless it exits
+/* Appends all else that the program printed to `output`, which may be NULL. Unless it exits
  * with 0, that is a failure whose text ends with the first thing that the program said. */
 int process_run(const struct process *process, struct text *output, struct error *err);
 

@@ -1,11 +1,8 @@
 #include "ingest/jobs/source.h"
 
-#include <string.h>
 #include <unistd.h>
 
 #include "base/memory.h"
-
-enum { LONGEST_COMPLAINT = 300 };
 
 FILE *source_scratch_file(struct error *err)
 {
@@ -48,14 +45,4 @@ int source_load(const struct job_source *source, struct request *request, FILE *
     if (slurm_error)
         *slurm_error = reader.slurm_error;
     return result;
-}
-
-char *source_complaint(FILE *file)
-{
-    char start[LONGEST_COMPLAINT + 1] = "";
-    fflush(file);
-    if (pread(fileno(file), start, LONGEST_COMPLAINT, 0) < 0)
-        return mem_strdup("");
-    const char *line = string_trim(start);
-    return mem_strndup(line, strcspn(line, "\r\n"));
 }

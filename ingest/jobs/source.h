@@ -32,6 +32,3 @@ FILE *source_scratch_file(struct error *err);
 /* Loads the reply in such a file, from its start. `slurm_error` may be NULL. */
 int source_load(const struct job_source *source, struct request *request, FILE *reply,
                 int64_t *slurm_error, struct error *err);
-
-/* The first line of a file that says what went wrong. The caller frees it. */
-char *source_complaint(FILE *file);

@@ -2,6 +2,7 @@
 #include <curl/curl.h>
 #include <jansson.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "ingest/jobs/http.h"
@@ -25,6 +26,8 @@ enum {
     HTTP_NETWORK_AUTHENTICATION = 511
 };
 
+enum { LONGEST_COMPLAINT = 300 };
+
 static const char check_token[] = "check jobs.token_file and jobs.user; tokens expire";
 
 /* Slurm's errors that another try will not mend. Any other may be a daemon that is restarting. */
@@ -37,6 +40,17 @@ static const struct {
                       {7007, 7007, "shorten jobs.window"},
                       {9000, 9999, "check jobs.clusters and jobs.api_version"}};
 
+/* The caller frees it. */
+static char *first_line(FILE *file)
+{
+    char start[LONGEST_COMPLAINT + 1] = "";
+    fflush(file);
+    if (pread(fileno(file), start, LONGEST_COMPLAINT, 0) < 0)
+        return mem_strdup("");
+    const char *line = string_trim(start);
+    return mem_strndup(line, strcspn(line, "\r\n"));
+}
+
 static int refuse_status(const struct job_source *source, struct request *request, int status,
                          FILE *reply, struct error *err)
 {
@@ -47,7 +61,7 @@ static int refuse_status(const struct job_source *source, struct request *reques
                                                     : NULL;
     request->may_pass = status == HTTP_TIMEOUT || status == HTTP_TOO_MANY ||
                         (status >= HTTP_SERVER_ERROR && !refused);
-    char *complaint = source_complaint(reply);
+    char *complaint = first_line(reply);
     bool is_plain = *complaint && !strchr("{<", *complaint);
     error_set(err, "%s: HTTP %d%s%s%s%s", source->name, status, is_plain ? ": " : "",
               is_plain ? complaint : "", remedy ? "; " : "", remedy ? remedy : "");
@@ -164,7 +178,7 @@ static int explain_slurm_error(struct request *request, int64_t number, struct e
 static int load_reply(const struct job_source *source, struct request *request, int status,
                       FILE *reply, struct error *err)
 {
-    char *start = source_complaint(reply);
+    char *start = first_line(reply);
     bool is_json = *start == '{';
     free(start);
     int64_t slurm_error = 0;

@@ -2,20 +2,15 @@
  *
  * sacct escapes nothing, so a job's name could pass for further columns or rows. The delimiter is
  * therefore a random word, made after every name in the reply was chosen. */
-#include <errno.h>
-#include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/random.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "base/clock.h"
-#include "base/format.h"
 #include "base/memory.h"
+#include "base/process.h"
 #include "ingest/jobs/source.h"
 
-enum { POLL_MICROSECONDS = 5000, WORD_BYTES = 48 };
+enum { WORD_BYTES = 48 };
 
 /* JobName is last, so a line with no delimiter is the rest of a name. */
 static const char format[] = "--format=JobIDRaw,JobID,Cluster,User,UID,Account,Partition,Submit,"
@@ -25,11 +20,26 @@ struct sacct_run {
     const struct job_source *source;
     const char *program;
     char delimiter[WORD_BYTES];
-    FILE *output, *complaints, *table;
+    FILE *output, *table;
 };
 
-static int start_sacct(const struct sacct_run *run, const struct request *request, pid_t *pid,
-                       struct error *err)
+static int await_sacct(const struct process *sacct, struct error *err)
+{
+    struct text said = {0};
+    double deadline = clock_elapsed() + sacct->timeout_seconds;
+    int result = process_run(sacct, &said, err);
+    /* It exits with 0 after some failures, as of the period. */
+    const char *complaint = strstr(text_get(&said), "error:");
+    if (result == 0 && complaint)
+        result =
+            error_set(err, "%s: %.*s", sacct->words[0], (int)strcspn(complaint, "\n"), complaint);
+    else if (result < 0 && sacct->timeout_seconds > 0 && clock_elapsed() > deadline)
+        error_set(err, "%s; raise jobs.timeout, or shorten jobs.window", err->text);
+    text_free(&said);
+    return result;
+}
+
+static int ask_sacct(const struct sacct_run *run, const struct request *request, struct error *err)
 {
     char from[WORD_BYTES], to[WORD_BYTES];
     snprintf(from, sizeof from, "uts%lld", (long long)request->from);
@@ -48,45 +58,12 @@ static int start_sacct(const struct sacct_run *run, const struct request *reques
                            "--starttime", from,          "--endtime",    to,
                            optional[0],   optional[1],   optional[2],    NULL};
 
-    posix_spawn_file_actions_t files;
-    posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_adddup2(&files, fileno(run->output), STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&files, fileno(run->complaints), STDERR_FILENO);
-    setenv("SLURM_TIME_FORMAT", "%s", 1);
-    errno = posix_spawnp(pid, run->program, &files, NULL, (char *const *)words, environ);
-    int result = errno ? error_errno(err, "cannot run %s", run->program) : 0;
-    posix_spawn_file_actions_destroy(&files);
-    return result < 0 ? error_set(err, "%s; set jobs.sacct, or jobs.url for slurmrestd", err->text)
-                      : 0;
-}
-
-static int await_sacct(const struct sacct_run *run, pid_t pid, struct error *err)
-{
-    double timeout = run->source->timeout_seconds;
-    double deadline = clock_elapsed() + timeout;
-    int status = 0;
-    while (waitpid(pid, &status, WNOHANG) == 0) {
-        if (timeout > 0 && clock_elapsed() > deadline) {
-            kill(pid, SIGKILL);
-            waitpid(pid, &status, 0);
-            return error_set(err,
-                             "%s took more than %s; raise jobs.timeout, or shorten jobs.window",
-                             run->program, format_seconds(timeout).text);
-        }
-        usleep(POLL_MICROSECONDS);
-    }
-    char *complaint = source_complaint(run->complaints);
-    int result = 0;
-    if (WIFSIGNALED(status))
-        result = error_set(err, "%s was ended by signal %d", run->program, WTERMSIG(status));
-    else if (WEXITSTATUS(status))
-        result = error_set(err, "%s exited with %d%s%s", run->program, WEXITSTATUS(status),
-                           *complaint ? ": " : "", complaint);
-    else if (strstr(complaint,
-                    "error:")) /* it exits with 0 after some failures, as of the period */
-        result = error_set(err, "%s", complaint);
-    free(complaint);
-    return result;
+    const char *epoch_times[] = {"SLURM_TIME_FORMAT=%s", NULL};
+    struct process sacct = {.words = words,
+                            .settings = epoch_times,
+                            .timeout_seconds = run->source->timeout_seconds,
+                            .results = run->output};
+    return await_sacct(&sacct, err);
 }
 
 static void write_fields(const char *line, const char *delimiter, FILE *table)
@@ -128,17 +105,17 @@ static int run_sacct(struct sacct_run *run, struct request *request, struct erro
     if (getrandom(&random, sizeof random, 0) != sizeof random)
         return error_errno(err, "cannot get random bytes");
     snprintf(run->delimiter, sizeof run->delimiter, "<%llx>", random);
-    pid_t pid;
-    if (start_sacct(run, request, &pid, err) < 0)
-        return -1;
-    request->may_pass = await_sacct(run, pid, err) < 0;
+    if (!process_exists(run->program))
+        return error_set(err, "there is no program %s; set jobs.sacct, or jobs.url for slurmrestd",
+                         run->program);
+    request->may_pass = ask_sacct(run, request, err) < 0;
     return request->may_pass ? -1 : source_load(run->source, request, make_table(run), NULL, err);
 }
 
 int sacct_fetch(struct job_source *source, struct request *request, struct error *err)
 {
     struct sacct_run run = {.source = source, .program = config_text(source->config, "jobs.sacct")};
-    FILE **files[] = {&run.output, &run.complaints, &run.table};
+    FILE **files[] = {&run.output, &run.table};
     size_t opened = 0;
     while (opened < COUNT_OF(files) && (*files[opened] = source_scratch_file(err)))
         opened++;

@@ -11,6 +11,7 @@ import pytest
 from support.census import tool
 from support.mpi import MPIS, OPEN_MPI
 from support.paths import BUILD
+from support.slurmrestd import TOKEN, Server
 
 
 class Site:
@@ -102,6 +103,18 @@ def test_the_advice_on_modes_mends_them(site):
 def test_a_fault_is_named_with_its_remedy(site, name, text, finding):
     site.add(name, text)
     assert "To mend:" in site.doctor().split(finding)[1]
+
+
+def test_slurmrestd_is_asked_once_and_nothing_is_stored(site):
+    site.add("token", TOKEN)
+    with Server() as server:
+        site.add("site.conf", f"[jobs]\nurl = {server.url}\ntoken_file = token\n")
+        assert "slurmrestd v0.0.38 answers" in site.doctor(code=0)
+        server.mishaps = [lambda handler: handler.reply(503, "")]
+        assert f"FAULT scheduler {server.url}: HTTP 503" in site.doctor()
+    assert [end - start for start, end in server.periods()] == [60, 60]
+    stored = tool("sql", "--config", site.config, "--format", "csv", "SELECT count(*) FROM jobs")
+    assert stored.stdout.split()[1] == "0"
 
 
 def test_a_mail_server_that_is_down_is_a_fault(site):

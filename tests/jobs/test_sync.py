@@ -50,6 +50,12 @@ def test_an_unknown_version_is_used_only_when_named(census, captured_jobs):
     assert all_jobs(census) == captured_jobs
 
 
+def test_a_local_socket(census, captured_jobs):
+    with Server(socket_path=census.folder / "s") as server:
+        assert sync(census, server).stdout.startswith(f"{server.url} (v0.0.38)")
+    assert all_jobs(census) == captured_jobs
+
+
 def test_periods_leave_no_gap_and_the_next_sync_goes_on(census, server):
     server.jobs = []
     begun = time.time()
@@ -170,7 +176,7 @@ def test_a_name_cannot_forge_rows_of_sacct(census):
 @pytest.mark.parametrize("script, cause", [
     ("echo 'sacct: error: Connection refused' >&2; exit 1", "exited with 1: sacct: error: Conn"),
     ("echo 'sacct: error: Too wide of a date range' >&2", "Too wide"),
-    ("exec sleep 60", "took more than"),
+    ("exec sleep 60", "took more than 200 ms; raise jobs.timeout"),
 ])
 def test_failures_of_sacct(census, script, cause):
     timeout = "200ms" if "sleep" in script else "1min"

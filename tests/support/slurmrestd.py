@@ -4,9 +4,11 @@ It serves the captured jobs of v0.0.38, in the shapes that Slurm's data parsers 
 """
 import copy
 import json
+import socket
 import ssl
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+from socketserver import ThreadingTCPServer
 from urllib.parse import parse_qsl, urlsplit
 
 from support.jobs import SAMPLES
@@ -57,11 +59,14 @@ class Handler(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
 
-class Server(ThreadingHTTPServer):
+class Server(ThreadingTCPServer):
     """`mishaps` answer the next requests for jobs, each given the handler; None lets one pass."""
+    daemon_threads = True
 
-    def __init__(self, versions=(38,), certificate=None):
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(self, versions=(38,), certificate=None, socket_path=None):
+        if socket_path:
+            self.address_family = socket.AF_UNIX
+        super().__init__(str(socket_path) if socket_path else ("127.0.0.1", 0), Handler)
         self.versions, self.requests, self.mishaps = versions, [], []
         self.jobs = CAPTURED
         self.closing = threading.Event()
@@ -69,7 +74,8 @@ class Server(ThreadingHTTPServer):
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(certificate)
             self.socket = context.wrap_socket(self.socket, server_side=True)
-        self.url = f"{'https' if certificate else 'http'}://127.0.0.1:{self.server_port}"
+        self.url = (f"unix:{socket_path}" if socket_path else
+                    f"{'https' if certificate else 'http'}://127.0.0.1:{self.server_address[1]}")
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def __exit__(self, *_):
