@@ -1,5 +1,7 @@
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/format.h"
@@ -22,7 +24,12 @@ static int read_limit(const struct invocation *call, int64_t *before, struct err
         return error_usage(err, "give either --older-than or --before");
     if (given)
         return parse_time(given, before, err) < 0 ? option_error("before", err) : 0;
-    *before = (int64_t)fmax(0, clock_now() - config_number(call->config, "prune.age"));
+    double age = config_number(call->config, "prune.age");
+    const char *written = config_text(call->config, "prune.age");
+    /* Read as seconds, a number of days would take the detail of all runs. */
+    if (age > 0 && isdigit((unsigned char)written[strlen(written) - 1]))
+        return error_usage(err, "the age '%s' needs a unit, such as %sd", written, written);
+    *before = (int64_t)fmax(0, clock_now() - age);
     return 0;
 }
 

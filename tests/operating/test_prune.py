@@ -45,6 +45,12 @@ def test_a_dry_run_and_the_default_age_drop_nothing(site):
     assert site.value("SELECT count(*) FROM calls") == 6
 
 
+def test_an_age_needs_its_unit(site):
+    assert "such as 730d" in site.run("prune", "--older-than", 730, code=2).stderr
+    assert site.value("SELECT count(*) FROM calls") == 6
+    assert "of 3 runs" in site.run("prune", "--older-than", 0).stdout
+
+
 def test_a_late_job_joins_a_pruned_run_and_leaves_its_figures(site):
     site.run("prune", "--older-than", "1y")
     functions = site.run("query", "functions", "--format", "csv").stdout
