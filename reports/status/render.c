@@ -60,7 +60,12 @@ static void add_ingest_lines(struct text *out, const struct status *status)
     start_line(out, "Daemon");
     text_add(out, value[STATUS_DAEMON_RUNNING] ? "running" : "not running");
     start_line(out, "Backlog");
-    add_records(out, value[STATUS_BACKLOG]);
+    if (status->missing_spool) {
+        text_add(out, "unknown: there is no spool at ");
+        escape_terminal(out, status->missing_spool);
+    } else {
+        add_records(out, value[STATUS_BACKLOG]);
+    }
     if (!isnan(value[STATUS_OLDEST_WAITING])) {
         text_add(out, ", the oldest written ");
         add_age(out, value[STATUS_OLDEST_WAITING]);

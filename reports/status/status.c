@@ -1,8 +1,10 @@
 /* Takes the measures, and holds them against the site's limits. */
 #include "reports/status/status.h"
 
+#include <errno.h>
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/format.h"
@@ -55,12 +57,26 @@ static double count_or_unknown(int64_t count)
     return count < 0 ? NAN : (double)count;
 }
 
+/* The default spool need not exist: the database may be loaded from elsewhere. */
+static void check_spools(const struct config *config, struct status *status)
+{
+    for (const char *const *path = config_paths(config, "ingest.spool"); *path; path++) {
+        if (access(*path, F_OK) == 0 || errno == EACCES)
+            continue;
+        status->missing_spool = *path;
+        if (config_layer_of(config, "ingest.spool") != CONFIG_DEFAULT)
+            add_problem(status,
+                        mem_printf("The spool %s cannot be reached: %s.", *path, strerror(errno)));
+    }
+}
+
 static int read_ingest(const struct config *config, struct db *db, struct status *status,
                        struct error *err)
 {
     const struct ingest_health *ingest = &status->ingest;
     if (ingest_health_read(config, db, &status->ingest, err) < 0)
         return -1;
+    check_spools(config, status);
     status->value[STATUS_DAEMON_RUNNING] = ingest->daemon_running;
     status->value[STATUS_BACKLOG] = count_or_unknown(ingest->backlog);
     status->value[STATUS_OLDEST_WAITING] = age_of(ingest->oldest_waiting);

@@ -26,7 +26,8 @@ enum measure {
 struct status {
     double value[STATUS_MEASURES]; /* NaN if unknown; a time is an age in seconds */
     struct ingest_health ingest;
-    char *sync_source; /* of the last attempt, or NULL */
+    const char *missing_spool; /* a path of the configuration's, or NULL */
+    char *sync_source;         /* of the last attempt, or NULL */
     double recent_seconds;
     char **problems; /* sentences; none if all is well */
     size_t problem_count;

@@ -75,6 +75,13 @@ def test_the_quarantine_by_reason_in_every_format(site):
         assert f"# TYPE {re.match('[a-z_]+', name)[0]} gauge" in lines
 
 
+def test_a_spool_that_has_gone_is_a_problem(site):
+    site.spool.rmdir()
+    text = status(site, code=1)
+    assert f"no spool at {site.spool}" in text
+    assert f"Problem: The spool {site.spool} cannot be reached: No such file" in text
+
+
 def test_a_failed_sync_is_a_problem_until_one_succeeds(site):
     for program, code in ("false", 1), ("true", 0):
         config = site.folder / "sync.conf"
