@@ -28,6 +28,14 @@ static const char *joined(const struct invocation *call, const char *name, struc
     return list->data;
 }
 
+/* Takes core_hours, as a column is spelt, for core-hours. NULL if the option is not given. */
+static const char *with_hyphens(const struct invocation *call, const char *name, struct text *word)
+{
+    for (const char *at = option_value(call, name); at && *at; at++)
+        text_printf(word, "%c", *at == '_' ? '-' : *at);
+    return word->data;
+}
+
 static int write_plot(const struct invocation *call, struct session *session,
                       struct query_options options, struct error *err)
 {
@@ -87,20 +95,23 @@ static int run(struct invocation *call, struct error *err)
     enum table_format format = table_format_named(config_text(call->config, "site.format"));
     if (!call->operand_count)
         return list_queries(call, format, err);
-    struct text at = {0}, functions = {0};
+    struct text at = {0}, functions = {0}, by = {0}, weight = {0}, order = {0};
     struct query_options options = {.view = option_value(call, "view"),
-                                    .by = option_value(call, "by"),
-                                    .weight = option_value(call, "weight"),
+                                    .by = with_hyphens(call, "by", &by),
+                                    .weight = with_hyphens(call, "weight", &weight),
                                     .at = joined(call, "at", &at),
                                     .population = option_value(call, "population"),
                                     .function = joined(call, "function", &functions),
-                                    .order = option_value(call, "order"),
+                                    .order = with_hyphens(call, "order", &order),
                                     .faster = option_value(call, "faster"),
                                     .min_size = option_value(call, "min-size"),
                                     .max_size = option_value(call, "max-size")};
     int result = ask(call, &options, format, err);
     text_free(&at);
     text_free(&functions);
+    text_free(&by);
+    text_free(&weight);
+    text_free(&order);
     return result;
 }
 
@@ -109,16 +120,15 @@ static const struct option_spec options[] = {
     OPTION_FORMAT,
     {"plot", "FILE.svg", NULL, "Also draw the answer."},
     {"view", "NAME", NULL,
-     "Another table of the query. coverage: missing. job-size, runtime: comparison. collectives, "
-     "p2p, functions: modes. message-sizes: runs, bins, cells. app-mix: classes. threads: "
-     "combinations. features: libraries, unused."},
+     "Another table of the query. overview: runs. coverage: missing. job-size, runtime: "
+     "comparison, groups. collectives, p2p, functions: modes. message-sizes: runs, bins, cells. "
+     "app-mix: classes. threads: combinations. features: libraries, unused."},
     {"by", "GROUP", NULL,
      "Group by cluster, partition, user, project, app, field, library, ranks, month, quarter, year "
      "or none. coverage also takes reason and name, and message-sizes function and comm-size."},
     {"weight", "WEIGHT", NULL,
      "What a distribution shares out: runs (the default) or core-hours. For message-sizes: "
-     "messages "
-     "(the default), time or core-hours, or runs for each run's mean size."},
+     "messages (the default), time or core-hours, or runs for each run's mean size."},
     {"at", "VALUE,...", NULL, "Give a distribution at just these values."},
     {"points", "N", NULL,
      "Thin a distribution to about N rows; 0 for all. A table has 20, and CSV and JSON have all."},

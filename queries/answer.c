@@ -31,10 +31,10 @@ static char *find_statement(const struct answering *answering, const char *name)
     return sql;
 }
 
-/* A distribution over runs reads the runs themselves, and none of what the other views share. */
+/* A distribution reads the runs or the jobs themselves, and none of what the other views share. */
 static char *compose(const struct answering *answering, const char *name)
 {
-    bool alone = answering->request->view->shape == SHAPE_RUN_DISTRIBUTION;
+    bool alone = answering->request->view->shape == SHAPE_DISTRIBUTION;
     bool by_size = answering->request->options.min_size || answering->request->options.max_size;
     char *shared = alone ? NULL : find_statement(answering, "shared");
     char *source = find_statement(answering, by_size ? "sizes" : "calls");
@@ -48,23 +48,48 @@ static char *compose(const struct answering *answering, const char *name)
 
 static bool has_jobs(const struct answering *answering)
 {
-    return answering->session->facts.has_job_records && answering->request->grouping->job_key;
+    return answering->reads_jobs && answering->session->facts.has_job_records &&
+           answering->request->grouping->job_key;
+}
+
+/* The view's own statement VIEW_NAME if the file has it, and otherwise NAME. */
+static char *own_name(const struct answering *answering, const char *name)
+{
+    char *own = mem_printf("%s_%s", answering->request->view->name, name);
+    char *sql = find_statement(answering, own);
+    if (!sql) {
+        free(own);
+        own = mem_strdup(name);
+    }
+    free(sql);
+    return own;
+}
+
+static int provide_totals(const struct answering *answering, const char *name, struct error *err)
+{
+    char *statement = own_name(answering, name);
+    char *source = mem_printf("%s#%s", answering->file, statement);
+    int result = totals_provide_as(answering->session, source, name, err);
+    free(source);
+    free(statement);
+    return result;
 }
 
 static int provide_jobs(struct answering *answering, const char *sql, struct error *err)
 {
-    const struct request *request = answering->request;
-    char *totals = strstr(sql, "job_totals") ? find_statement(answering, "job_totals") : NULL;
-    bool has_totals = totals;
-    answering->reads_jobs = has_totals || strstr(sql, "chosen_job");
-    answering->judges_jobs = request->population == POPULATION_PRODUCTION ||
-                             (has_totals && strstr(totals, "production"));
+    bool has_totals = strstr(sql, "job_totals");
+    char *name = own_name(answering, "job_totals");
+    char *totals = has_totals ? find_statement(answering, name) : NULL;
+    const char *reader = totals ? totals : sql;
+    answering->reads_jobs = strstr(reader, "chosen_job") || strstr(reader, "grouped_job");
+    answering->judges_jobs = answering->request->population == POPULATION_PRODUCTION ||
+                             (totals && strstr(totals, "production"));
     free(totals);
-    if (!answering->reads_jobs)
-        return 0;
-    if (choice_prepare_jobs(answering->session, answering->judges_jobs, err) < 0)
+    free(name);
+    if (has_jobs(answering) &&
+        choice_prepare_jobs(answering->session, answering->judges_jobs, err) < 0)
         return -1;
-    return has_totals ? totals_provide(answering->session, answering->file, "job_totals", err) : 0;
+    return has_totals ? provide_totals(answering, "job_totals", err) : 0;
 }
 
 /* Provides the tables that the statement mentions. */
@@ -72,8 +97,7 @@ static int provide(struct answering *answering, const char *sql, struct error *e
 {
     struct session *session = answering->session;
     if (provide_jobs(answering, sql, err) < 0 ||
-        (strstr(sql, "run_totals") &&
-         totals_provide(session, answering->file, "run_totals", err) < 0))
+        (strstr(sql, "run_totals") && provide_totals(answering, "run_totals", err) < 0))
         return -1;
     for (enum rollup_part part = 0; part < PART_COUNT; part++) {
         if (!strstr(sql, totals_detail_name(part)))
@@ -103,6 +127,8 @@ static void bind_parameters(const struct answering *answering, sqlite3_stmt *sta
     } integers[] = {{":ordered", request->grouping->ordered},
                     {":has_jobs", has_jobs(answering)},
                     {":judged", answering->session->knows_jobs},
+                    {":only_profiled", request->population == POPULATION_PROFILED},
+                    {":only_production", request->population == POPULATION_PRODUCTION},
                     {":unjoined_runs", answering->session->unjoined_runs},
                     {":pruned_flag", RUN_PRUNED},
                     {":preserved_kind", KIND_PRESERVED},
@@ -136,8 +162,9 @@ static const struct samples *read_samples(const struct answering *answering, sql
 {
     struct session *session = answering->session;
     const char *function = answering->request->options.function;
-    char *source =
-        mem_printf("%s %d %s", sqlite3_sql(rows), session->knows_jobs, function ? function : "");
+    char *bound = sqlite3_expanded_sql(rows);
+    char *source = mem_printf("%s %s", bound, function ? function : "");
+    sqlite3_free(bound);
     if (session->samples_source && strcmp(source, session->samples_source) == 0) {
         free(source);
         return &session->samples;
@@ -167,7 +194,10 @@ static int fill_plain(const struct answering *answering, sqlite3_stmt *rows, str
 {
     if (sql_fill_table(answering->session->db, rows, table, err) < 0)
         return -1;
-    table_rename_column(table, "label", answering->request->group_column);
+    const char *group = answering->request->group_column;
+    if (group && answering->request->options.by)
+        table_rename_column(table, group, NULL); /* no two columns may have one name */
+    table_rename_column(table, "label", group);
     round_whole_shares(table);
     table->sideways = answering->request->view->sideways;
     return 0;
@@ -183,14 +213,15 @@ static int fill(const struct answering *answering, sqlite3_stmt *rows, struct ta
         return fill_plain(answering, rows, table, err);
     if (shape == SHAPE_SIZE_DISTRIBUTION)
         return distribution_of_sizes(table, request, session->db, rows, err);
-    struct groups *groups = shape == SHAPE_RUN_DISTRIBUTION ? &session->groups : NULL;
+    struct groups *groups = shape == SHAPE_DISTRIBUTION ? &session->groups : NULL;
     const struct samples *samples = read_samples(answering, rows, groups, err);
     if (!samples)
         return -1;
+    const char *noun = answering->reads_jobs ? "job" : "run";
     if (groups)
-        distribution_of_runs(table, request, samples, groups);
+        distribution_of_groups(table, request, samples, groups, noun);
     else if (shape == SHAPE_JOB_DISTRIBUTION)
-        distribution_of_jobs(table, request, samples, answering->reads_jobs ? "job" : "run");
+        distribution_of_jobs(table, request, samples, noun);
     else
         distribution_compare_jobs(table, request, samples);
     return 0;
@@ -198,10 +229,10 @@ static int fill(const struct answering *answering, sqlite3_stmt *rows, struct ta
 
 static int add_own_notes(const struct answering *answering, struct table *table, struct error *err)
 {
-    char *name = mem_printf("%s_notes", answering->request->view->name);
+    char *name = own_name(answering, "notes");
     char *sql = compose(answering, name);
     free(name);
-    if (!sql && !(sql = compose(answering, "notes")))
+    if (!sql)
         return 0;
     sqlite3_stmt *rows = prepare(answering, sql, err);
     int more;
@@ -239,12 +270,15 @@ static int add_notes(const struct answering *answering, struct table *table, str
 {
     const struct session *session = answering->session;
     const struct question *question = answering->request->question;
-    bool of_runs = answering->request->view->shape == SHAPE_RUN_DISTRIBUTION;
+    bool of_runs = answering->request->view->shape == SHAPE_DISTRIBUTION;
     bool has_records = session->facts.has_job_records;
     if (!has_records && (question->of_jobs || answering->reads_jobs))
         table_add_note(table, "There are no job records, so %s. 'mpicensus jobs sync' loads them.",
                        answering->reads_jobs ? "coverage is unknown"
                                              : "coverage is unknown, and these are runs, not jobs");
+    if (has_jobs(answering) && filter_needs_runs(&session->filter) && table_rows(table))
+        table_add_note(table, "This filter chooses a job only if one of its runs passes, so every "
+                              "chosen job is profiled, and coverage says nothing here.");
     note_pruned(table, answering->pruned_runs);
     if ((table_rows(table) || question->of_jobs || of_runs) &&
         add_own_notes(answering, table, err) < 0)

@@ -9,10 +9,12 @@
 #define JOB_VIEWS {                                                                                \
     {"distribution", "jobs", SHAPE_JOB_DISTRIBUTION, TAKES_AT | TAKES_POPULATION,                  \
      .weights = JOB_WEIGHTS},                                                                      \
-    {"comparison", "jobs", SHAPE_JOB_COMPARISON, TAKES_POPULATION, .weights = JOB_WEIGHTS}}
+    {"comparison", "jobs", SHAPE_JOB_COMPARISON, TAKES_POPULATION, .weights = JOB_WEIGHTS},        \
+    {"groups", NULL, SHAPE_DISTRIBUTION, TAKES_BY | TAKES_AT | TAKES_POPULATION,                   \
+     .weights = JOB_WEIGHTS, .by = "cluster"}}
 
 #define FRACTION_VIEWS(statement) {                                                                \
-    {"distribution", statement, SHAPE_RUN_DISTRIBUTION, TAKES_BY | TAKES_AT,                       \
+    {"distribution", statement, SHAPE_DISTRIBUTION, TAKES_BY | TAKES_AT,                           \
      .weights = RUN_WEIGHTS}}
 
 #define FUNCTION_VIEWS {                                                                           \
@@ -22,7 +24,8 @@
 const struct question questions[] = {
     {"overview", "How many jobs, runs, users and core-hours, and what share went on MPI?",
      "overview",
-     .views = {{"overview", .takes = TAKES_BY, .sideways = true}}},
+     .views = {{"overview", .takes = TAKES_BY, .sideways = true},
+               {"runs", .takes = TAKES_BY, .sideways = true}}},
 
     {"coverage", "How much of the machine's work was profiled, and what is missing?",
      "coverage", .of_jobs = true,
@@ -45,29 +48,29 @@ const struct question questions[] = {
      "fractions", FRACTION_VIEWS("p2p"), .unit = UNIT_FRACTION},
 
     {"collectives", "Which collectives take the calls, the time and the bytes?",
-     "functions", FUNCTION_VIEWS, .class = "collective"},
+     "functions", FUNCTION_VIEWS, .rows_by = "function", .class = "collective"},
 
     {"p2p", "Which point-to-point functions take the calls, the time and the bytes?",
-     "functions", FUNCTION_VIEWS, .class = "p2p"},
+     "functions", FUNCTION_VIEWS, .rows_by = "function", .class = "p2p"},
 
     {"functions", "Which functions of any class take the calls, the time and the bytes?",
-     "functions", .views = FUNCTION_VIEWS},
+     "functions", FUNCTION_VIEWS, .rows_by = "function"},
 
     {"message-sizes", "How large are the messages, by count, by time and by communicator size?",
      "message-sizes", .unit = UNIT_BYTES,
      .views = {{"messages", NULL, SHAPE_SIZE_DISTRIBUTION, TAKES_BY | TAKES_AT | TAKES_FUNCTION,
                 .weights = "messages|time|core-hours"},
-               {"runs", NULL, SHAPE_RUN_DISTRIBUTION, TAKES_BY | TAKES_AT | TAKES_FUNCTION,
+               {"runs", NULL, SHAPE_DISTRIBUTION, TAKES_BY | TAKES_AT | TAKES_FUNCTION,
                 .weights = RUN_WEIGHTS, .function = "MPI_Allreduce"},
                {"bins", .takes = TAKES_BY | TAKES_FUNCTION},
                {"cells", .takes = TAKES_FUNCTION, .by = "library"}}},
 
     {"apps", "Which applications use the machine, and how much of their time is MPI?",
-     "apps",
-     .views = {{"apps", .takes = TAKES_ORDER}}},
+     "apps", .rows_by = "app",
+     .views = {{"apps", .takes = TAKES_BY | TAKES_ORDER}}},
 
     {"app-mix", "On which functions does each application spend its MPI time?",
-     "app-mix",
+     "app-mix", .rows_by = "app|function",
      .views = {{"functions", .by = "app"},
                {"classes", .by = "app"}}},
 
@@ -91,7 +94,7 @@ const struct question questions[] = {
      .views = {{"savings", .takes = TAKES_BY | TAKES_FUNCTION | TAKES_SAVING}}},
 
     {"scaling", "How do an application's MPI fraction and efficiency change with its ranks?",
-     "apps",
+     "apps", .rows_by = "ranks",
      .views = {{"scaling", .by = "ranks"}}},
 
     {"counters", "What do PAPI's counters, CPU time and memory say of each application?",

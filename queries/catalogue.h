@@ -4,15 +4,15 @@
  * sizes) and `shared`, where the file has them. The session provides whichever of these it
  * mentions: run_totals and job_totals, from the file's statements of those names; call_totals,
  * counter_totals and size_totals; chosen_run, chosen_job. A column `label` takes the grouping's
- * name, or is dropped. The rows of the statement VIEW_notes, or else of `notes`, are sentences to
- * go under the answer. */
+ * name, or is dropped. The rows of the statement `notes` are sentences to go under the answer. A
+ * view may have notes and totals of its own, named as in VIEW_notes and VIEW_run_totals. */
 #pragma once
 
 #include "queries/table.h"
 
 enum shape {
     SHAPE_TABLE,
-    SHAPE_RUN_DISTRIBUTION, /* from rows of a group's key, a value and core-hours */
+    SHAPE_DISTRIBUTION,     /* from rows of a group's key, a value and core-hours */
     SHAPE_JOB_DISTRIBUTION, /* the same, with the bits of enum population for a key */
     SHAPE_JOB_COMPARISON,
     SHAPE_SIZE_DISTRIBUTION /* from rows of a label, a bin and a weight */
@@ -47,6 +47,7 @@ struct question {
     const char *file;
     struct view views[MOST_VIEWS + 1]; /* ends with an empty one */
     const char *class;                 /* of the functions that it lists */
+    const char *rows_by;               /* what its rows are of anyway: "app|function" */
     enum column_unit unit;             /* of a distribution's values */
     bool of_jobs;                      /* it is about job records, and not runs */
 };

@@ -95,8 +95,9 @@ static int compare_labels(const void *left, const void *right)
     return types ? types : (difference > 0) - (difference < 0);
 }
 
-void distribution_of_runs(struct table *table, const struct request *request,
-                          const struct samples *samples, const struct groups *groups)
+void distribution_of_groups(struct table *table, const struct request *request,
+                            const struct samples *samples, const struct groups *groups,
+                            const char *noun)
 {
     struct group_range *ranges = mem_alloc(groups->count + 1, sizeof *ranges);
     size_t range_count = 0;
@@ -116,7 +117,7 @@ void distribution_of_runs(struct table *table, const struct request *request,
         free(steps.items);
     }
     free(ranges);
-    note_basis(table, request, &basis, "run");
+    note_basis(table, request, &basis, noun);
     if (samples->unknown && request->question->unit == UNIT_FRACTION)
         table_add_note(table, "Left out because their MPI fraction is unknown: %s.",
                        format_count((double)samples->unknown).text);

@@ -4,11 +4,12 @@
 #include "queries/request.h"
 #include "queries/samples.h"
 
-/* From samples that are sorted by their index in `groups`. */
-void distribution_of_runs(struct table *table, const struct request *request,
-                          const struct samples *samples, const struct groups *groups);
+/* From samples that are sorted by their index in `groups`; `noun` is what they are samples of. */
+void distribution_of_groups(struct table *table, const struct request *request,
+                            const struct samples *samples, const struct groups *groups,
+                            const char *noun);
 
-/* From samples whose group is the bits of enum population; `noun` is what they are samples of. */
+/* From samples whose group is the bits of enum population. */
 void distribution_of_jobs(struct table *table, const struct request *request,
                           const struct samples *samples, const char *noun);
 void distribution_compare_jobs(struct table *table, const struct request *request,

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/suggest.h"
+#include "base/text.h"
 
 #define BY_NAME(column) #column, #column, #column, "(SELECT text FROM name WHERE id = ?1)", false
 
@@ -35,12 +36,16 @@ const struct grouping *const no_grouping = &groupings[0];
 const struct grouping *grouping_find(const char *name, struct error *err)
 {
     struct suggestion suggestion = {.typed = name};
+    struct text names = {0};
     for (size_t i = 0; i < COUNT_OF(groupings); i++) {
         if (strcmp(groupings[i].name, name) == 0)
             return &groupings[i];
         suggest_consider(&suggestion, groupings[i].name);
     }
-    error_usage(err, "--by cannot be '%s'%s", name, suggestion.hint);
+    for (size_t i = 0; i < COUNT_OF(groupings) && !suggestion.hint[0]; i++)
+        text_printf(&names, "%s%s", i ? "|" : "; the groups are ", groupings[i].name);
+    error_usage(err, "--by cannot be '%s'%s%s", name, suggestion.hint, text_get(&names));
+    text_free(&names);
     return NULL;
 }
 

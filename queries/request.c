@@ -9,6 +9,7 @@
 #include "base/parse.h"
 
 static const double DEFAULT_FASTER = 0.1;
+static const char ORDERS[] = "core-hours|runs|mpi-fraction|ratio";
 
 /* Whether `word` is among `choices`, which are parted by bars. */
 static bool is_choice(const char *word, const char *choices)
@@ -192,15 +193,27 @@ static int read_population(struct request *request, struct error *err)
     return check_choice("population", name, "all|production|profiled", err);
 }
 
+/* People also say "sizes by time", "apps by ratio" and "scaling by ranks", and mean no grouping. */
+static void read_by_as_spoken(const struct question *question, struct query_options *options)
+{
+    const struct view *view = question->views;
+    const char *by = options->by;
+    if (!by)
+        return;
+    if (view->weights && !options->weight && is_choice(by, view->weights))
+        options->weight = by;
+    else if (view->takes & TAKES_ORDER && !options->order && is_choice(by, ORDERS))
+        options->order = by;
+    else if (!is_choice(by, question->rows_by))
+        return;
+    options->by = NULL;
+}
+
 int request_read(struct request *request, const struct question *question,
                  const struct query_options *options, struct error *err)
 {
     *request = (struct request){.question = question, .options = *options};
-    /* "Sizes by time" is how people say it, although it is a weight and not a grouping. */
-    if (options->by && !options->weight && is_choice(options->by, "messages|time")) {
-        request->options.weight = options->by;
-        request->options.by = NULL;
-    }
+    read_by_as_spoken(question, &request->options);
     if (choose_view(request, err) < 0 || choose_grouping(request, err) < 0 ||
         read_at(request, err) < 0 || read_faster(request, err) < 0 ||
         read_sizes(request, err) < 0 || read_population(request, err) < 0)
@@ -208,7 +221,7 @@ int request_read(struct request *request, const struct question *question,
     if (!options->function)
         request->options.function = request->view->function;
     request->weight = request->options.weight ? request->options.weight : "";
-    return check_choice("order", options->order, "core-hours|runs|mpi-fraction|ratio", err);
+    return check_choice("order", options->order, ORDERS, err);
 }
 
 void request_free(struct request *request)

@@ -192,14 +192,21 @@ static int build(struct session *session, sqlite3_stmt *rows, struct kept_totals
     return kept->table ? 0 : -1;
 }
 
-int totals_provide(struct session *session, const char *file, const char *name, struct error *err)
+int totals_provide_as(struct session *session, const char *source, const char *name,
+                      struct error *err)
 {
-    char *source = mem_printf("%s#%s", file, name);
     sqlite3_stmt *rows = db_statement(session->db, source, err);
     struct kept_totals *kept =
         rows ? totals_find(session, source, is_column(rows, 0, "grp")) : NULL;
-    free(source);
     if (!kept || (!kept->table && build(session, rows, kept, err) < 0))
         return -1;
     return totals_offer(session, name, kept, err);
+}
+
+int totals_provide(struct session *session, const char *file, const char *name, struct error *err)
+{
+    char *source = mem_printf("%s#%s", file, name);
+    int result = totals_provide_as(session, source, name, err);
+    free(source);
+    return result;
 }

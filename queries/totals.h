@@ -14,6 +14,9 @@ struct kept_totals {
  * called `runs` or `jobs` are keys, and the others are summed. That is a GROUP BY, but by hashing,
  * which is several times faster than SQLite's sort. A first column `grp` becomes `label`. */
 int totals_provide(struct session *session, const char *file, const char *name, struct error *err);
+/* The same, from a statement of another name; `source` is FILE#STATEMENT. */
+int totals_provide_as(struct session *session, const char *source, const char *name,
+                      struct error *err);
 
 /* Offers call_totals, counter_totals or size_totals, from the roll-ups. queries/totals_detail.c has
  * their columns. Gives the number of pruned runs left out, or -1. */

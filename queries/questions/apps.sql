@@ -1,9 +1,14 @@
 -- The applications and how they use MPI, for `apps` and `scaling`.
 
 -- name: run_totals
-SELECT grp, executable, iif(grp IS NULL, user, NULL) AS user, runs, seconds, core_hours,
-       timed_core_hours, mpi_core_hours, timed_runs, fractions, squares, balanced_core_hours,
-       balance, efficiency
+SELECT grp, executable, user, runs, NULL AS seconds, core_hours, timed_core_hours, mpi_core_hours,
+       timed_runs, fractions, squares, NULL AS balanced_core_hours, NULL AS balance,
+       NULL AS efficiency
+FROM grouped_terms;
+
+-- name: scaling_run_totals
+SELECT grp, executable, NULL AS user, runs, seconds, core_hours, timed_core_hours, mpi_core_hours,
+       timed_runs, fractions, squares, balanced_core_hours, balance, efficiency
 FROM grouped_terms;
 
 -- name: shared
@@ -23,11 +28,13 @@ WITH usage AS (
 busiest AS (SELECT app FROM usage GROUP BY app ORDER BY sum(core_hours) DESC, app LIMIT 1)
 
 -- name: apps
-SELECT app, core_hours, core_hours / sum(core_hours) OVER () AS core_hour_share, runs, users,
+SELECT label, app, core_hours,
+       core_hours / sum(core_hours) OVER (PARTITION BY label) AS core_hour_share, runs, users,
        mpi_fraction, mean_fraction, stddev_fraction,
        (1 - mpi_fraction) / mpi_fraction AS compute_ratio, field
 FROM usage
-ORDER BY CASE :order WHEN 'runs' THEN runs
+ORDER BY label,
+         CASE :order WHEN 'runs' THEN runs
                      WHEN 'mpi-fraction' THEN mpi_fraction
                      WHEN 'ratio' THEN -mpi_fraction END DESC,
          core_hours DESC, app;

@@ -3,6 +3,9 @@
 -- name: job_totals
 SELECT grp, profiled, production, 1 AS jobs, core_hours, joined_runs, partial_runs FROM grouped_job;
 
+-- name: missing_job_totals
+SELECT grp, profiled, 1 AS jobs, core_hours FROM grouped_job;
+
 -- name: populations
 WITH population (place, name, production, profiled) AS (
     VALUES (1, 'all', NULL, NULL), (2, 'production', 1, NULL), (3, 'profiled', NULL, 1),

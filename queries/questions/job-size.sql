@@ -5,5 +5,9 @@
 SELECT profiled + CASE WHEN :judged THEN 2 * production ELSE 0 END, nodes, core_hours
 FROM chosen_job;
 
+-- name: groups
+SELECT grp, nodes, core_hours FROM grouped_job
+WHERE (NOT :only_profiled OR profiled) AND (NOT :only_production OR production);
+
 -- name: runs
 SELECT 1, nodes, core_hours FROM chosen_run;

@@ -8,6 +8,10 @@ FROM grouped_terms;
 -- name: job_totals
 SELECT grp, 1 AS jobs, core_hours, profiled * core_hours AS profiled_core_hours FROM grouped_job;
 
+-- name: runs_job_totals
+-- The view `runs` reads no jobs.
+SELECT NULL AS grp, 1 AS jobs, NULL AS core_hours, NULL AS profiled_core_hours WHERE false;
+
 -- name: shared
 -- :has_jobs is false where there are no job records, or the grouping does not apply to them.
 WITH of_runs AS (
@@ -34,6 +38,9 @@ headline AS (
 
 -- name: overview
 SELECT * FROM headline ORDER BY iif(:ordered, label, 0), core_hours DESC, label;
+
+-- name: runs
+SELECT * FROM of_runs ORDER BY iif(:ordered, label, 0), core_hours DESC, label;
 
 -- name: trend
 SELECT label, jobs, runs, users, apps, core_hours, mpi_fraction, collective_share, p2p_share,

@@ -39,6 +39,12 @@ def test_every_query_prints_three_ways_and_draws_itself(site, tmp_path):
         assert ElementTree.parse(tmp_path / f"{name}.svg").getroot().tag.endswith("svg")
 
 
+@pytest.mark.parametrize("command", ["apps --by field", "features --view libraries --by library"])
+def test_no_two_columns_have_one_name(site, command):
+    header = site.run("query", *command.split(), "--format", "csv").stdout.split("\n")[0].split(",")
+    assert len(set(header)) == len(header)
+
+
 def test_a_filter_that_matches_nothing_says_so_in_every_query(site):
     for name in names(site):
         rows, notes = ask(site, name, "--year", 2001)
@@ -69,6 +75,7 @@ def test_a_misspelt_name_gets_a_suggestion(site, options, words):
     ("colectives", "did you mean 'collectives'?"),
     ("p2p --function MPI_Sned", "did you mean 'MPI_Send'?"),
     ("overview --by usr", "did you mean 'user'?"),
+    ("trend --by week", "|month|quarter|year"),
     ("coverage --by app", "job records do not have"),
     ("threads --view x", "levels|combinations"),
     ("apps --at 0.3", "does not take --at"),

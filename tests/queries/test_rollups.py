@@ -14,7 +14,9 @@ FIRST, DAYS = epoch("2026-01-20"), 45
 USERS = {"user1": "fluids", "user2": "fluids", "user3": "metals"}
 PATHS = ["/opt/solver", "/home/user2/solver", "/opt/ocean", "/opt/rare"]
 SIZED = ["MPI_Allreduce", "MPI_Allreduce_c", "MPI_Bcast", "MPI_Isend", "MPI_Recv"]
-FILTERS_PER_CHECK = 12
+LEVELS = ["single", "funneled", "serialized", "multiple"]
+FILTERS_PER_CHECK = 6
+FILE_NAME = "replace(executable, rtrim(executable, replace(executable, '/', '')), '')"
 
 
 def random_run(dice, job):
@@ -23,11 +25,13 @@ def random_run(dice, job):
     functions = [call(name, dice.randrange(1, 10**6), seconds * dice.random() / 4,
                       dice.choice([0, 8, 100, 256, 5000, 1 << 20]), dice.choice([2, 4]))
                  for name in SIZED if dice.random() < 0.7]
+    level = dice.choice(LEVELS)
     user, path = ("user1", PATHS[0]) if dice.random() < 0.6 else (
         dice.choice(list(USERS)), dice.choices(PATHS, [5, 5, 5, 1])[0])
     return parts(ranks_per_node=dice.choice([1, 2]), seconds=seconds, job=job, user=user,
                  executable=path, cluster=dice.choices(["alpha", "beta"], [5, 1])[0],
                  started=FIRST + dice.randrange(DAYS * 86400), counters={"PAPI_TOT_CYC": job},
+                 thread_required=level, thread_provided=level,
                  functions=functions + [call("MPI_Wait", 10, seconds / 100)])
 
 
@@ -39,6 +43,15 @@ def job_of(part):
             1 if job % 2 else 4)
 
 
+def production(others, share):
+    """Of the other filters, only the period and the cluster bear on an executable's share."""
+    scope = " AND ".join(["1"] + [condition for words, condition in others
+                                  if words[0] in ("--from", "--to", "--cluster")])
+    return ["--production", "--production-share", share], f"""seconds >= 60 AND {FILE_NAME} IN (
+        SELECT {FILE_NAME} FROM runs WHERE {scope} GROUP BY 1
+        HAVING sum(core_hours) >= {share} * (SELECT sum(core_hours) FROM runs WHERE {scope}))"""
+
+
 def random_filter(dice, census):
     """Options, and the same as a condition on the view `runs`."""
     def moment():
@@ -47,24 +60,68 @@ def random_filter(dice, census):
 
     (early, first), (late, last) = sorted([moment(), moment()])
     choices = [(["--from", early], f"started >= {first}"), (["--to", late], f"started < {last}"),
-               (["--min-ranks", 4], "ranks >= 4"), (["--min-seconds", 600], "seconds >= 600"),
-               (["--complete"], "status = 'complete'"),
-               (["--production", "--production-share", 0], "seconds >= 60")]
+               dice.choice([(["--min-ranks", 4], "ranks >= 4"),
+                            (["--max-ranks", 2], "ranks <= 2")]),
+               (["--min-seconds", 600], "seconds >= 600"), (["--field", "CFD"], "field = 'CFD'"),
+               (["--partition", "batch"], "partition = 'batch'"),
+               (["--complete"], "status = 'complete'")]
     for kind in "cluster", "user", "project", "app":
         names = census.rows(f"SELECT DISTINCT {kind} FROM runs WHERE {kind} NOTNULL ORDER BY 1")
         (name,) = dice.choice(names or [("none",)])
         choices.append(([f"--{kind}", name], f"{kind} = '{name}'"))
     picked = dice.sample(choices, dice.choice([0, 1, 1, 2, 3]))
+    if dice.random() < 0.3:
+        picked.append(production(picked, dice.choice([0, 0.05, 0.2])))
     return [word for words, _ in picked for word in words], \
         " AND ".join([condition for _, condition in picked] or ["1"])
 
 
+# A function's part of its run's core-hours.
+CALL_HOURS = "calls.seconds / mpi_seconds * mpi_fraction * core_hours"
+
 # A query, its columns, and the same from the views. {} stands for the chosen runs.
 PAIRS = [
     ("functions --by app", "app function calls bytes seconds core_hours",
-     """SELECT app, replace(function, '_c', ''), sum(calls), sum(bytes_sent), sum(calls.seconds),
-               sum(calls.seconds / mpi_seconds * mpi_fraction * core_hours)
-        FROM calls JOIN {} USING (run_id) GROUP BY 1, 2"""),
+     f"""SELECT app, replace(function, '_c', ''), sum(calls), sum(bytes_sent), sum(calls.seconds),
+                sum({CALL_HOURS})
+         FROM calls JOIN {{}} USING (run_id) GROUP BY 1, 2"""),
+    ("collectives --by user", "user function calls bytes",
+     """SELECT user, replace(function, '_c', ''), sum(calls), sum(bytes_sent)
+        FROM calls JOIN {} USING (run_id) WHERE class = 'collective' GROUP BY 1, 2"""),
+    ("p2p", "function calls seconds",
+     """SELECT function, sum(calls), sum(calls.seconds)
+        FROM calls JOIN {} USING (run_id) WHERE class = 'p2p' GROUP BY 1"""),
+    ("app-mix --view classes", "app mpi_core_hours collective_share",
+     f"""SELECT app, sum({CALL_HOURS}),
+                sum({CALL_HOURS} * (class = 'collective')) / sum({CALL_HOURS})
+         FROM calls JOIN {{}} USING (run_id) GROUP BY 1"""),
+    ("imbalance --by cluster", "cluster core_hours mpi_core_hours",
+     "SELECT cluster, sum(core_hours), sum(core_hours * mpi_fraction) FROM {} GROUP BY 1"),
+    ("savings --function Bcast --min-size 8 --max-size 256 --faster 50%", "saved_core_hours",
+     """SELECT sum(sizes.seconds / mpi_seconds * mpi_fraction * core_hours) / 2
+        FROM sizes JOIN {} USING (run_id)
+        WHERE function = 'MPI_Bcast' AND low BETWEEN 8 AND 256 GROUP BY NULL"""),
+    ("message-sizes --function Allreduce --at 256", "cdf ccdf",
+     """SELECT total(messages * (high <= 256)) / sum(messages),
+               total(messages * (low >= 256)) / sum(messages)
+        FROM sizes JOIN {} USING (run_id) WHERE function LIKE 'MPI_Allreduce%' GROUP BY NULL"""),
+    ("features --by cluster", "cluster feature runs",
+     """SELECT cluster, 'large counts', count(*) FROM calls JOIN {} USING (run_id)
+        WHERE function = 'MPI_Allreduce_c' GROUP BY 1
+        UNION ALL
+        SELECT cluster, 'nonblocking point-to-point', count(*) FROM calls JOIN {} USING (run_id)
+        WHERE function = 'MPI_Isend' GROUP BY 1"""),
+    ("threads --view combinations", "required apps runs core_hours",
+     "SELECT thread_required, count(DISTINCT app), count(*), sum(core_hours) FROM {} GROUP BY 1"),
+    ("overview --view runs --by month", "month runs users core_hours collective_share partial_runs",
+     """SELECT strftime('%Y-%m', started, 'unixepoch'), count(*), count(DISTINCT user),
+               sum(core_hours),
+               sum(core_hours * mpi_fraction * collective_seconds / mpi_seconds)
+                   / sum(core_hours * mpi_fraction),
+               sum(status = 'partial')
+        FROM {} GROUP BY 1"""),
+    ("mpi-fraction --weight core-hours --at 0.2", "cdf",
+     "SELECT total(core_hours * (mpi_fraction <= 0.2)) / sum(core_hours) FROM {} GROUP BY NULL"),
     ("message-sizes --view bins", "low comm_low messages seconds",
      """SELECT low, comm_low, sum(messages), sum(sizes.seconds) FROM sizes JOIN {} USING (run_id)
         WHERE function != 'MPI_Recv' GROUP BY 1, 2"""),
@@ -93,8 +150,11 @@ def check(census, dice):
         options, condition = random_filter(dice, census)
         runs = f"(SELECT * FROM runs WHERE {condition})"
         for query, columns, sql in PAIRS:
-            got = sorted(answer(census, columns, *query.split(), *options))
-            assert got == near(sorted(census.rows(sql.format(runs)))), (query, options)
+            rows, _ = ask(census, *query.split(), *options)
+            # `features` also lists those that no run used.
+            got = sorted(tuple(row[name] for name in columns.split())
+                         for row in rows if row.get("runs") != 0)
+            assert got == near(sorted(census.rows(sql.replace("{}", runs)))), (query, options)
         check_mean_sizes(census, options, runs)
 
 
