@@ -19,7 +19,7 @@
 #define DOOR_OPEN_NS SECOND_NS              /* after MPI is up */
 #define STOP_PATIENCE_NS (100 * MILLISECOND_NS)
 
-enum { DOOR_WATCH_MILLISECONDS = 2, WRITES_IN_A_BURST = 10 };
+enum { DOOR_WATCH_MILLISECONDS = 1, WRITES_IN_A_BURST = 10 };
 
 enum order { ORDER_NONE, ORDER_BEGIN, ORDER_STOP };
 
@@ -64,7 +64,7 @@ static void take_seat(void)
 /* Sleeps like bell_wait(). While other ranks may still come, it only naps at the door. */
 static void doze(_Atomic uint32_t *bell, uint32_t seen, int64_t deadline_ns)
 {
-    if (scribe.door.admitted + 1 == scribe.launch->local_ranks ||
+    if (scribe.door.admitted + 1 == scribe.launch->local_ranks || scribe.node == &scribe.private ||
         (scribe.order != ORDER_NONE && now_ns() > scribe.began_ns + DOOR_OPEN_NS))
         door_close(&scribe.door);
     if (scribe.door.socket >= 0)

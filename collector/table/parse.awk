@@ -75,6 +75,6 @@ function form_arguments(letter,    list, field, repeat, has_status) {
     return list (letter ~ /[ipr]/ ? " request" : "")
 }
 
-function arity(n,    words) {
-    return split(arguments[n], words) - (arguments[n] ~ /no_status/)
+function arity(n,    each) {
+    return split(arguments[n], each) - (arguments[n] ~ /no_status/)
 }
