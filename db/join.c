@@ -335,7 +335,7 @@ static int join_family(struct db *db, struct rollup *rollup, const char *job_id,
 
 int join_refresh(struct db *db, struct rollup *rollup, struct error *err)
 {
-    if (db_finish(db, db_statement(db, "db/join.sql#add_pending", err), err) < 0)
+    if (db_finish(db, db_query(db, err, "db/join.sql#add_pending", "s", JOIN_REFUSED), err) < 0)
         return -1;
     sqlite3_stmt *pending = db_statement(db, "db/join.sql#pending", err);
     int result;

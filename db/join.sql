@@ -1,7 +1,8 @@
 -- name: add_pending
+-- ?1 is the mark of a refused claim, which a record may bear by itself.
 INSERT OR IGNORE INTO pending_job (job_id)
 SELECT job_id FROM pending_run CROSS JOIN run ON run.id = pending_run.run
-WHERE EXISTS (SELECT 1 FROM job WHERE job.job_id = run.job_id);
+WHERE EXISTS (SELECT 1 FROM job WHERE job.job_id = run.job_id) OR instr(job_id, ?1);
 
 -- name: pending
 SELECT job_id FROM pending_job;

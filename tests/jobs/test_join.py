@@ -85,6 +85,19 @@ def test_a_refused_run_joins_its_own_job_when_that_comes(census, load):
     assert census.row("SELECT job_id, project, core_hours FROM runs") == ("1", "own", 8)
 
 
+def test_a_record_that_bears_the_mark_is_judged_like_any_other(census, load):
+    load([job(1, cores=4)], [run(REFUSED, ranks=8)])
+    assert census.row("SELECT job_id, core_hours FROM runs") == ("1", 4)
+
+
+def test_a_refused_run_stays_refused_when_it_is_updated(census):
+    import_jobs(census, job(1, cores=1))
+    first = run(user="user2")
+    for sequence in 1, 2:
+        ingest(census, first | {"sequence": first["sequence"] + sequence})
+        assert census.row("SELECT job_id, core_hours FROM runs") == (REFUSED, 1)
+
+
 def test_a_run_cannot_outgrow_its_job_by_starting_early(census, load):
     load([job(1, cores=4)], [run(ranks=64, started=STARTED - 50 * HOUR, seconds=100 * HOUR)])
     assert hours(census) == approx([4])
