@@ -24,8 +24,20 @@ site_build() (
         rm -rf "$folder/spool" && site_stamp >"$folder/stamp"
 )
 
+site_folder() {
+    echo "$BUILD/bench/site-$(printf %s "$*" | tr -cs 'A-Za-z0-9' -)"
+}
+
+# site_adopt FOLDER RUNS [OPTION...] keeps a site that a benchmark has loaded itself.
+site_adopt() (
+    loaded=$1
+    shift
+    folder=$(site_folder "$@")
+    rm -rf "$folder" "$loaded/spool" && mv "$loaded" "$folder" && site_stamp >"$folder/stamp"
+)
+
 site_database() (
-    folder=$BUILD/bench/site-$(printf %s "$*" | tr -cs 'A-Za-z0-9' -)
+    folder=$(site_folder "$@")
     if [ "$(cat "$folder/stamp" 2>/dev/null)" != "$(site_stamp)" ]; then
         echo "Building a synthetic site of $1 runs in $folder" >&2
         site_build "$folder" "$@" >&2 || exit
