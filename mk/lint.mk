@@ -5,6 +5,8 @@ scripts_for = $(shell grep -rlIE '^\#!.*[/ ]($1)$$' --exclude-dir=build --exclud
 C_FILES := $(call sources,-name '*.[ch]')
 TIDY_STAMPS := $(patsubst %.c,$(BUILD)/lint/%.tidy,$(filter %.c,$(C_FILES)))
 TIDY_FLAGS = $(CORE_CFLAGS) $(MPI_CFLAGS_$(firstword $(MPIS)))
+# The analyser follows each function this far. Its default of 225,000 takes ten times as long.
+ANALYSER_DEPTH := -Xclang -analyzer-config -Xclang max-nodes=15000
 PYTHON_FILES = $(sort $(call sources,-name '*.py') $(patsubst ./%,%,$(call scripts_for,python3)))
 TYPED_PYTHON = $(filter-out tests/%,$(PYTHON_FILES)) tests/run.py
 
@@ -19,7 +21,7 @@ lint-tidy: $(TIDY_STAMPS)
 $(BUILD)/lint/%.tidy: %.c .clang-tidy | generated
 	$(call say,TIDY)
 	$(Q)$(CC) $(TIDY_FLAGS) $(WARNINGS) -Werror -fsyntax-only -MMD -MP -MT $@ -MF $(@:.tidy=.d) $<
-	$(Q)clang-tidy --quiet $< -- $(TIDY_FLAGS) -fno-caret-diagnostics
+	$(Q)clang-tidy --quiet $< -- $(TIDY_FLAGS) $(ANALYSER_DEPTH) -fno-caret-diagnostics
 	@touch $@
 
 lint-scripts:
