@@ -6,7 +6,8 @@ from support.collector import exported_functions, mpi_functions, output, program
 from support.paths import COLLECTOR, ROOT
 
 # With null arguments these end the process, or change what the other calls do.
-ENDS_OR_STARTS = ["MPI_Abort", "MPI_Init", "MPI_Init_thread", "MPI_Finalize", "MPI_Pcontrol"]
+ENDS_OR_STARTS = ["MPI_Abort", "MPI_Init", "MPI_Init_thread", "MPI_Session_init", "MPI_Finalize",
+                  "MPI_Pcontrol"]
 FATAL_IN_OPEN_MPI = ["MPI_Mrecv", "MPI_Imrecv"]
 
 
