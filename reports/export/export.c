@@ -27,6 +27,7 @@ struct exporter {
     const struct export_options *options;
     struct db *db;
     struct pseudonyms *pseudonyms; /* or NULL */
+    int64_t synthetic;             /* whether the database has any such data */
 };
 
 struct sheet {
@@ -89,7 +90,8 @@ static int open_sheet(const struct exporter *exporter, const char *view, struct 
     free(name);
     if (!sheet->rows)
         return -1;
-    sheet->column_count = sqlite3_column_count(sheet->rows);
+    bool is_detail = strcmp(view, "runs") != 0 && strcmp(view, "jobs") != 0;
+    sheet->column_count = sqlite3_column_count(sheet->rows) - (is_detail && !exporter->synthetic);
     sheet->is_private = mem_alloc((size_t)sheet->column_count, sizeof(bool));
     for (int i = 0; i < sheet->column_count; i++) {
         const char *column = sqlite3_column_name(sheet->rows, i);
@@ -192,15 +194,15 @@ static int write_file(const struct exporter *exporter, const char *view, struct 
     return count < 0 ? -1 : 0;
 }
 
-static int write_all(const struct exporter *exporter, struct error *err)
+static int write_all(struct exporter *exporter, struct error *err)
 {
     const struct export_options *options = exporter->options;
     struct db *db = exporter->db;
-    int64_t synthetic = 0;
     if (choose_rows(db, options->filter, err) < 0 || db_begin(db, err) < 0 ||
-        db_integer(db, db_statement(db, "queries/sql.sql#synthetic", err), &synthetic, err) < 0)
+        db_integer(db, db_statement(db, "queries/sql.sql#synthetic", err), &exporter->synthetic,
+                   err) < 0)
         return -1;
-    if (synthetic)
+    if (exporter->synthetic)
         notice("%s", synthetic_note);
     if (!options->folder)
         return write_view(exporter, *options->views ? *options->views : "runs", stdout, err) < 0

@@ -9,7 +9,7 @@ CREATE TEMP VIEW exported_cluster AS
 SELECT value AS text FROM export_choice, json_each(clusters);
 
 CREATE TEMP VIEW exported_run AS
-SELECT run_id, executable FROM export_choice CROSS JOIN run
+SELECT run_id, executable, flags & 1 AS synthetic FROM export_choice CROSS JOIN run
 WHERE started BETWEEN first AND last
       AND (clusters IS NULL OR cluster IN (SELECT id FROM name WHERE text IN exported_cluster));
 
@@ -20,13 +20,14 @@ CROSS JOIN runs USING (run_id)
 CROSS JOIN executable ON executable.id = exported_run.executable;
 
 -- name: calls
-SELECT calls.* FROM exported_run CROSS JOIN calls USING (run_id);
+-- This and the next two keep their last column only where there is synthetic data.
+SELECT calls.*, synthetic FROM exported_run CROSS JOIN calls USING (run_id);
 
 -- name: sizes
-SELECT sizes.* FROM exported_run CROSS JOIN sizes USING (run_id);
+SELECT sizes.*, synthetic FROM exported_run CROSS JOIN sizes USING (run_id);
 
 -- name: counters
-SELECT counters.* FROM exported_run CROSS JOIN counters USING (run_id);
+SELECT counters.*, synthetic FROM exported_run CROSS JOIN counters USING (run_id);
 
 -- name: jobs
 SELECT jobs.* FROM export_choice CROSS JOIN jobs

@@ -47,6 +47,15 @@ def test_both_formats_hold_the_view(site, view):
     assert written == [pytest.approx(row) for row in stored]
 
 
+def test_rows_of_synthetic_runs_say_so(site):
+    assert "synthetic" not in exported(site, "calls")[0]
+    write(site.spool, record(started=STARTED + 2 * YEAR, synthetic=True, counters={"PAPI_X": 5}))
+    site.ingest("--trust-user")
+    for view in "runs", "calls", "sizes", "counters":
+        marks = [row["synthetic"] for row in exported(site, view)]
+        assert marks.count(1) == 1 and 0 in marks, view
+
+
 def test_exported_jobs_can_be_imported(site, tmp_path):
     other = Census(tmp_path / "other")
     other.run("jobs", "import", "-", input=site.run("export", "jobs").stdout)
