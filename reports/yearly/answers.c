@@ -146,6 +146,7 @@ int answers_gather(struct answers *answers, const struct config *config,
         return -1;
     const struct table *overview = answers_table(answers, "overview");
     answers->in_seconds = table_rows(overview) && table_number(overview, 0, "core_hours") < 1;
+    answers->one_run = table_rows(overview) && table_number(overview, 0, "runs") == 1;
 
     struct scope production = {.name = "production", .filter = *filter};
     production.filter.production = true;

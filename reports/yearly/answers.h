@@ -11,6 +11,7 @@ struct answers {
     bool anonymise;
     struct session_facts facts;
     bool in_seconds; /* there is under one core-hour in all, so the page counts core-seconds */
+    bool one_run;
     json_t *questions;
     struct map tables;       /* by name; one that was not asked is empty */
     struct map aliases;      /* from a column and a name in it to the number that stands for it */

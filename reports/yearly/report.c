@@ -60,6 +60,7 @@ static json_t *heading_values(const struct config *config, const struct filter *
         {"anonymised", json_boolean(answers->anonymise)},
         {"synthetic", json_boolean(answers->facts.synthetic)},
         {"has_runs", json_boolean(answers->facts.has_runs)},
+        {"one_run", json_boolean(answers->one_run)},
         {"has_job_records", json_boolean(answers->facts.has_job_records)},
         {"jobs_follow_runs",
          json_boolean(answers->facts.has_job_records && filter_needs_runs(filter))},

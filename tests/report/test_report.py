@@ -29,7 +29,8 @@ def full(synthetic, tmp_path_factory):
     "the share was 10.0%. On Mira the share was 34%.",
     "100% of runs spent at least 30% of their time in MPI, and 33.3% spent at least 60%. "
     "The year before, the shares were 0% and 0%.",
-    "Collectives took 66.6% of the MPI time, and point-to-point messages 33.3%.",
+    "Collectives took 66.6% of the MPI time, and point-to-point messages 33.3%. The year before, "
+    "the shares were 50.0% and 0%. On Mira they were 66% and 34%.",
     "82.6% of Allreduce calls moved 256 B or less.",
     "At least 0.4 core-hours went on waiting",
     "The largest application was solver, with 99.9% of the core-hours.",
@@ -40,6 +41,11 @@ def full(synthetic, tmp_path_factory):
     "Core-hours in MPI 50.0% 50.0% 10.0% 34%"])
 def test_the_findings_are_those_worked_out_on_paper(year, sentence):
     assert sentence in year.text
+
+
+def test_one_run_is_not_plural(small, year, tmp_path):
+    assert "1 run profiled" in Report(small, tmp_path, "--year", 2025).text
+    assert "3 runs profiled" in year.text
 
 
 def test_it_prints_where_it_is(year):
