@@ -4,7 +4,7 @@
 #include "base/parse.h"
 #include "cli/filters.h"
 #include "queries/query.h"
-#include "reports/plot/plot.h"
+#include "reports/plot/recipe.h"
 
 /* The rows of a distribution, unless --points says otherwise. */
 enum { TABLE_POINTS = 20, PLOT_POINTS_KEPT = 400, PLOT_FILE_MODE = 0666 };
@@ -37,7 +37,7 @@ static const char *with_hyphens(const struct invocation *call, const char *name,
 }
 
 static int write_plot(const struct invocation *call, struct session *session,
-                      struct query_options options, struct error *err)
+                      const struct filter *filter, struct query_options options, struct error *err)
 {
     const char *name = call->operands[0];
     struct table table = {0};
@@ -46,7 +46,7 @@ static int write_plot(const struct invocation *call, struct session *session,
         options.points = PLOT_POINTS_KEPT;
     int result = query_run(session, name, &options, &table, err);
     if (result == 0)
-        result = plot_query(&svg, name, &options, &table, err);
+        result = plot_query(&svg, name, &options, filter, &table, err);
     if (result == 0)
         result = file_write(option_value(call, "plot"), svg.data, svg.length, PLOT_FILE_MODE, err);
     text_free(&svg);
@@ -69,9 +69,14 @@ static int ask(const struct invocation *call, struct query_options *options,
     int result = session ? query_run(session, name, options, &table, err) : -1;
     if (result == 0)
         table_print(&table, format);
+    /* A curve through only some of a distribution's rows would be false. */
+    if (recipe_column(&table, "cdf")) {
+        options->at = NULL;
+        options->limit = 0;
+    }
     table_free(&table);
     if (result == 0 && option_given(call, "plot"))
-        result = write_plot(call, session, *options, err);
+        result = write_plot(call, session, &filter, *options, err);
     session_close(session);
     return result;
 }

@@ -177,16 +177,24 @@ void plot_draw(struct text *out, const struct plot *plot, enum plot_width width)
     finish(out, &canvas, 0);
 }
 
-void plot_draw_file(struct text *out, const struct plot *plot, char *const *notes,
-                    size_t note_count)
+static void draw_title(struct canvas *canvas, const char *title)
 {
-    struct canvas canvas = {.plot = plot, .width = PLOT_WIDE};
-    if (plot->title) {
-        canvas_paragraph(&canvas, plot->title, (struct lettering){.ink = INK, .bold = true});
+    if (!title)
+        return;
+    canvas_paragraph(canvas, title, (struct lettering){.ink = INK, .bold = true});
+    canvas->top += GAP;
+}
+
+void plot_draw_file(struct text *out, const struct plot *plots, size_t plot_count,
+                    char *const *notes, size_t note_count)
+{
+    struct canvas canvas = {.plot = plots, .width = PLOT_WIDE};
+    draw_title(&canvas, plots->title);
+    for (size_t i = 0; i < plot_count; i++) {
+        canvas.plot = &plots[i];
+        draw_content(&canvas);
         canvas.top += GAP;
     }
-    draw_content(&canvas);
-    canvas.top += note_count ? GAP : 0;
     for (size_t i = 0; i < note_count; i++)
         canvas_paragraph(&canvas, notes[i], (struct lettering){0});
     finish(out, &canvas, FILE_MARGIN);

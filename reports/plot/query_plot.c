@@ -4,15 +4,18 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "queries/sql.h"
 #include "reports/plot/recipe.h"
 
 /* Values further apart than this factor get a log axis. */
 #define LOG_SPAN 1000
 
+enum { MOST_PANELS = 8 };
+
 /* A recipe, and the text that it was given on the way. */
 struct draft {
     struct recipe recipe;
-    struct text x_label, y_label;
+    struct text title, x_label, y_label;
 };
 
 static const char *spelt_out(const char *word)
@@ -152,38 +155,120 @@ static void fit_group(struct draft *draft, const struct query_options *options,
     }
 }
 
+/* A trend over groups that are not periods has nothing to join with a line. */
+static void fit_trend(struct recipe *recipe, const struct table *table)
+{
+    if (recipe->x.unit != UNIT_TIME || recipe_column(table, "month") ||
+        recipe_column(table, "quarter") || recipe_column(table, "year"))
+        return;
+    recipe->kind = PLOT_BARS;
+    recipe->title = "The headline shares";
+    recipe->x = recipe->y;
+    recipe->y = (struct plot_axis){0};
+}
+
+static void add_to_title(struct text *title, size_t *parts, const char *lead, const char *value)
+{
+    if (!value || !*value)
+        return;
+    text_add(title, (*parts)++ ? ", " : ": ");
+    text_printf(title, "%s%s", lead, value);
+}
+
+/* A file travels without its command line, so its title must say what it shows. */
+static void write_title(struct draft *draft, const struct query_options *options,
+                        const struct filter *filter, const struct table *table)
+{
+    struct text *title = &draft->title, choice = {0};
+    size_t parts = 0;
+    filter_describe(&choice, filter);
+    text_add(title, draft->recipe.title);
+    add_to_title(title, &parts, "", options->function);
+    add_to_title(title, &parts, "sizes from ", options->min_size);
+    add_to_title(title, &parts, "sizes up to ", options->max_size);
+    add_to_title(title, &parts, "population ", options->population);
+    add_to_title(title, &parts, "", choice.data);
+    if (options->by && strcmp(options->by, "none") != 0)
+        add_to_title(title, &parts, "by ", options->by);
+    for (size_t i = 0; i < table->note_count; i++) {
+        if (strcmp(table->notes[i], synthetic_note) == 0)
+            text_add(title, " (synthetic data)");
+    }
+    draft->recipe.title = text_get(title);
+    text_free(&choice);
+}
+
+/* Draws the rows that have `value` in the recipe's panel column. */
+static size_t apply_to_panel(struct plot *plot, struct recipe recipe, const struct table *table,
+                             const char *value)
+{
+    struct table part = {.columns = table->columns, .column_count = table->column_count};
+    for (size_t at = 0; at < table->cell_count; at++) {
+        if (strcmp(table_text(table, at / table->column_count, recipe.panel), value) == 0)
+            *MEM_APPEND(part.cells, part.cell_count) = table->cells[at];
+    }
+    recipe.x.label = value;
+    size_t left_out = recipe_apply(plot, &recipe, &part);
+    free(part.cells);
+    return left_out;
+}
+
+struct sheet {
+    struct plot plots[MOST_PANELS];
+    size_t count, left_out;
+};
+
+static void add_panels(struct sheet *sheet, const struct recipe *recipe, const struct table *table)
+{
+    for (size_t row = 0; row < table_rows(table); row++) {
+        const char *value = table_text(table, row, recipe->panel);
+        size_t place = 0;
+        while (place < sheet->count && strcmp(sheet->plots[place].x.label, value) != 0)
+            place++;
+        if (place == MOST_PANELS)
+            sheet->left_out++;
+        else if (place == sheet->count)
+            sheet->left_out += apply_to_panel(&sheet->plots[sheet->count++], *recipe, table, value);
+    }
+}
+
 static void draw_file(struct text *out, const struct recipe *recipe, const struct table *table)
 {
-    struct plot plot = {0};
-    size_t left_out = recipe_apply(&plot, recipe, table);
+    struct sheet sheet = {0};
+    if (recipe->panel && table_rows(table))
+        add_panels(&sheet, recipe, table);
+    else
+        sheet.left_out = recipe_apply(&sheet.plots[sheet.count++], recipe, table);
     char **notes = mem_alloc(table->note_count + 1, sizeof *notes);
     for (size_t i = 0; i < table->note_count; i++)
         notes[i] = table->notes[i];
     notes[table->note_count] =
-        mem_printf("The table has %zu more than the plot has room for.", left_out);
-    plot_draw_file(out, &plot, notes, table->note_count + (left_out > 0));
+        mem_printf("The table has %zu more than the plot has room for.", sheet.left_out);
+    plot_draw_file(out, sheet.plots, sheet.count, notes, table->note_count + (sheet.left_out > 0));
     free(notes[table->note_count]);
     free(notes);
-    plot_free(&plot);
+    for (size_t i = 0; i < sheet.count; i++)
+        plot_free(&sheet.plots[i]);
 }
 
 int plot_query(struct text *out, const char *name, const struct query_options *options,
-               const struct table *table, struct error *err)
+               const struct filter *filter, const struct table *table, struct error *err)
 {
-    static const struct query_options defaults;
     json_t *recipes = recipes_load();
     struct draft draft = {.recipe.title = name};
     bool known = recipe_find(&draft.recipe, recipes, name, table);
     int result = 0;
-    options = options ? options : &defaults;
+    fit_trend(&draft.recipe, table);
     if (known && (draft.recipe.kind == PLOT_CDF || draft.recipe.kind == PLOT_CCDF))
         fit_distribution(&draft, name, options, table);
     else if (known)
         fit_group(&draft, options, table);
     else if (table_rows(table) && !guess_recipe(&draft, table))
         result = error_set(err, "cannot plot '%s': no column after its first holds numbers", name);
+    write_title(&draft, options, filter, table);
     if (result == 0)
         draw_file(out, &draft.recipe, table);
+    text_free(&draft.title);
     text_free(&draft.x_label);
     text_free(&draft.y_label);
     json_decref(recipes);

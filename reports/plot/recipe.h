@@ -12,7 +12,6 @@ struct recipe_series {
 };
 
 struct recipe {
-
     enum plot_kind kind;
     const char *title;
     struct plot_axis x, y, shade; /* an axis of UNIT_PLAIN takes the unit of its column */
@@ -23,6 +22,7 @@ struct recipe {
     const char *split;  /* a column whose values each get a series, in place of the first */
     const char *rank;   /* of too many, those with most of this are kept; NULL counts their rows */
     const char *spread; /* the column of the first series' error bars */
+    const char *panel;  /* a column whose values each get a plot, and name its x axis */
     size_t rows;        /* the most labels; 0 for the default */
 };
 

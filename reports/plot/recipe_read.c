@@ -53,6 +53,7 @@ void recipe_read(struct recipe *recipe, const json_t *section)
     read_text(&recipe->split, section, "split", 0);
     read_text(&recipe->rank, section, "rank", 0);
     read_text(&recipe->spread, section, "spread", 0);
+    read_text(&recipe->panel, section, "panel", 0);
     if (outline_text(section, "rows"))
         recipe->rows = outline_count(section, "rows");
 }

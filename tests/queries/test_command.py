@@ -45,6 +45,35 @@ def test_no_two_columns_have_one_name(site, command):
     assert len(set(header)) == len(header)
 
 
+def drawn(census, *arguments):
+    path = census.folder / "plot.svg"
+    census.run("query", *arguments, "--plot", path, env=UTC)
+    return ElementTree.parse(path).getroot()
+
+
+def texts(svg):
+    return [text.text for text in svg.iter("{http://www.w3.org/2000/svg}text")]
+
+
+def test_a_plot_says_what_was_chosen(site):
+    svg = drawn(site, "message-sizes", "--function", "Allreduce", "--year", 2026, "--by", "user")
+    assert texts(svg)[0] == "Message sizes: Allreduce, 2026, by user"
+
+
+@pytest.mark.parametrize("options", ["--at 0.6,0.3", "--limit 2"])
+def test_a_distribution_is_drawn_whole(site, options):
+    whole = ElementTree.tostring(drawn(site, "mpi-fraction"))
+    assert ElementTree.tostring(drawn(site, "mpi-fraction", *options.split())) == whole
+
+
+def test_each_counter_has_an_axis_of_its_own(site):
+    assert {"peak memory bytes", "PAPI_TOT_INS"} <= set(texts(drawn(site, "counters")))
+
+
+def test_a_trend_over_other_groups_is_drawn_with_their_names(site):
+    assert {"alpha", "beta"} <= set(texts(drawn(site, "trend", "--by", "cluster")))
+
+
 def test_a_filter_that_matches_nothing_says_so_in_every_query(site):
     for name in names(site):
         rows, notes = ask(site, name, "--year", 2001)
@@ -55,7 +84,9 @@ def test_synthetic_data_is_labelled_in_every_query(census):
     write(census.spool, record(synthetic=True, user="user1"), record(user="user2"))
     census.ingest("--trust-user")
     for name in names(census):
-        assert "synthetic" in census.run("query", name).stdout, name
+        path = census.folder / "plot.svg"
+        assert "synthetic" in census.run("query", name, "--plot", path).stdout, name
+        assert texts(ElementTree.parse(path))[0].endswith("(synthetic data)"), name
     assert "synthetic" in ask(census, "apps")[1]
     assert "synthetic" not in ask(census, "apps", "--user", "user2")[1]
     assert "synthetic" in census.run("sql", "SELECT * FROM runs").stderr

@@ -51,7 +51,7 @@ static struct text drawn(struct plot *plot)
 {
     struct text svg = {0};
     plot_draw(&svg, plot, PLOT_NARROW);
-    plot_draw_file(&svg, plot, NULL, 0);
+    plot_draw_file(&svg, plot, 1, NULL, 0);
     plot_free(plot);
     return svg;
 }
@@ -164,8 +164,10 @@ START_TEST(a_site_query_is_drawn_from_its_columns)
     struct table table = names_and_numbers(27);
     struct text svg = {0};
     struct error err;
+    struct query_options options = {0};
+    struct filter filter = {0};
     table_add_note(&table, "These runs are synthetic.");
-    ck_assert_int_eq(plot_query(&svg, "mine", NULL, &table, &err), 0);
+    ck_assert_int_eq(plot_query(&svg, "mine", &options, &filter, &table, &err), 0);
     ck_assert(count_of(&svg, "<title>solver (row 2)\nMPI core-hours: 2<"));
     ck_assert(count_of(&svg, "These runs are synthetic.") && count_of(&svg, "has 2 more"));
     text_free(&svg);
@@ -173,7 +175,7 @@ START_TEST(a_site_query_is_drawn_from_its_columns)
 
     table_add_column(&table, "app", UNIT_PLAIN);
     table_add_text(&table, "solver");
-    ck_assert_int_eq(plot_query(&svg, "mine", NULL, &table, &err), -1);
+    ck_assert_int_eq(plot_query(&svg, "mine", &options, &filter, &table, &err), -1);
     ck_assert_str_eq(err.text, "cannot plot 'mine': no column after its first holds numbers");
     table_free(&table);
 }
