@@ -2,6 +2,7 @@
 import pytest
 from pytest import approx
 
+from support.census import Census
 from support.collector import SHARED, any_mpi, observe, program
 from support.mpi import build
 
@@ -97,10 +98,15 @@ def test_paused_time_is_outside_the_fraction(census, mpi):
 
 @any_mpi
 @pytest.mark.parametrize("pattern, sample", [("rhythmic", 1), ("bursts", 1), ("bursts", 0)])
-def test_polls_are_all_counted_and_keep_the_fraction(census, mpi, pattern, sample):
-    """Roughly, as a busy machine may stop a rank inside a sample. The benchmark has the error."""
+def test_polls_are_all_counted_and_keep_the_fraction(tmp_path, mpi, pattern, sample):
+    """The best of three, as a busy machine may stop a rank between the program's clock and the
+    collector's. The benchmark has the exact error."""
     poller = build(mpi, "bench/collector_polls.c", build(mpi, "bench/collector_layer.c", *SHARED))
-    seen = observe(census, mpi, poller, pattern, ranks=1, env={"AP_SAMPLE_POLLS": sample})
-    polls, fraction = seen.done.stdout.split()
-    assert seen.calls["MPI_Testany"].calls == int(polls)
-    assert seen.run("mpi_fraction") == approx(float(fraction), abs=0.1)
+    errors = []
+    for attempt in "123":
+        seen = observe(Census(tmp_path / attempt), mpi, poller, pattern, ranks=1,
+                       env={"AP_SAMPLE_POLLS": sample})
+        polls, fraction = seen.done.stdout.split()
+        assert seen.calls["MPI_Testany"].calls == int(polls)
+        errors.append(abs(seen.run("mpi_fraction") - float(fraction)))
+    assert min(errors) < 0.05
