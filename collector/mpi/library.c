@@ -18,8 +18,8 @@ bool library_attach(const struct provider *provider)
 {
     bool is_whole = true;
     mpi.find = provider->find;
-#define QUERY(name) mpi.name = require("PMPI_" #name, &is_whole);
-    MPI_QUERIES(QUERY)
+#define QUERY(name) mpi.name = require("PMPI_" #name, &is_whole)
+    MPI_QUERIES(QUERY);
 #if defined(ABI_OPEN_MPI)
     mpi.world = require("ompi_mpi_comm_world", &is_whole);
     mpi.null_comm = require("ompi_mpi_comm_null", &is_whole);

@@ -27,24 +27,35 @@
 typedef MPI_Comm session_handle;
 
 #define MPI_QUERIES(X)                                                                             \
-    X(Initialized)                                                                                 \
-    X(Query_thread)                                                                                \
-    X(Get_version)                                                                                 \
-    X(Get_library_version)                                                                         \
-    X(Type_size_x)                                                                                 \
-    X(Get_elements_x)                                                                              \
-    X(Test_cancelled)                                                                              \
-    X(Comm_rank)                                                                                   \
-    X(Comm_size)                                                                                   \
-    X(Comm_remote_size) X(Comm_test_inter) X(Comm_group) X(Comm_remote_group) X(Group_rank)        \
-        X(Group_size) X(Group_translate_ranks) X(Group_free) X(Topo_test) X(Cartdim_get)           \
-            X(Cart_shift) X(Graph_neighbors_count) X(Dist_graph_neighbors_count) X(Info_free)      \
-                X(Error_class)
+    X(Initialized);                                                                                \
+    X(Query_thread);                                                                               \
+    X(Get_version);                                                                                \
+    X(Get_library_version);                                                                        \
+    X(Type_size_x);                                                                                \
+    X(Get_elements_x);                                                                             \
+    X(Test_cancelled);                                                                             \
+    X(Comm_rank);                                                                                  \
+    X(Comm_size);                                                                                  \
+    X(Comm_remote_size);                                                                           \
+    X(Comm_test_inter);                                                                            \
+    X(Comm_group);                                                                                 \
+    X(Comm_remote_group);                                                                          \
+    X(Group_rank);                                                                                 \
+    X(Group_size);                                                                                 \
+    X(Group_translate_ranks);                                                                      \
+    X(Group_free);                                                                                 \
+    X(Topo_test);                                                                                  \
+    X(Cartdim_get);                                                                                \
+    X(Cart_shift);                                                                                 \
+    X(Graph_neighbors_count);                                                                      \
+    X(Dist_graph_neighbors_count);                                                                 \
+    X(Info_free);                                                                                  \
+    X(Error_class)
 
 extern HIDDEN struct library {
-#define QUERY(name)                                                                                \
-    __typeof__(PMPI_##name) *name; /* NOLINT(bugprone-macro-parentheses): a member */
-    MPI_QUERIES(QUERY)
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it names a member */
+#define QUERY(name) __typeof__(PMPI_##name) *name
+    MPI_QUERIES(QUERY);
 #undef QUERY
     void *(*find)(const char *name);
     MPI_Comm world, null_comm;

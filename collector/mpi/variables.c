@@ -27,21 +27,25 @@ static const char *const chosen[] = {
 };
 
 #define TOOL_CALLS(X)                                                                              \
-    X(init_thread)                                                                                 \
-    X(cvar_get_num) X(cvar_get_info) X(cvar_handle_alloc) X(cvar_handle_free) X(cvar_read)
+    X(init_thread);                                                                                \
+    X(cvar_get_num);                                                                               \
+    X(cvar_get_info);                                                                              \
+    X(cvar_handle_alloc);                                                                          \
+    X(cvar_handle_free);                                                                           \
+    X(cvar_read)
 
 struct tool {
 #define CALL_OF(name)                                                                              \
-    __typeof__(PMPI_T_##name) *name; /* NOLINT(bugprone-macro-parentheses): a member */
-    TOOL_CALLS(CALL_OF)
+    __typeof__(PMPI_T_##name) *name /* NOLINT(bugprone-macro-parentheses): a member */
+    TOOL_CALLS(CALL_OF);
 #undef CALL_OF
 };
 
 static bool open_tool(struct tool *tool)
 {
     bool is_whole = true;
-#define CALL_OF(name) is_whole &= (tool->name = mpi.find("PMPI_T_" #name)) != NULL;
-    TOOL_CALLS(CALL_OF)
+#define CALL_OF(name) is_whole &= (tool->name = mpi.find("PMPI_T_" #name)) != NULL
+    TOOL_CALLS(CALL_OF);
     int has_world = 0, level = MPI_THREAD_MULTIPLE, provided;
     mpi.Initialized(&has_world);
     if (has_world)
