@@ -284,7 +284,7 @@ static int add_notes(const struct answering *answering, struct table *table, str
         add_own_notes(answering, table, err) < 0)
         return -1;
     if (session->filter.production || (answering->judges_jobs && has_records))
-        answer_note_production(table, session, answering->reads_jobs && has_records);
+        answer_note_production(table, session, has_jobs(answering));
     return 0;
 }
 

@@ -201,6 +201,11 @@ def test_periods_are_in_the_zone_of_the_site(site):
     assert ("MPI_Bcast",) in answer(site, "function", "collectives", "--year", 2026, env=oslo)
 
 
+@pytest.mark.parametrize("command", ["coverage --by user", "overview --by app --production"])
+def test_the_judging_of_jobs_is_noted_only_where_it_is_done(site, command):
+    assert "judged" not in ask(site, *command.split())[1]
+
+
 @pytest.mark.parametrize("command, words", [
     ("coverage", "judged by its length and by its step or job name"),
     ("coverage", "opted out, 1 job (33.3% of the core-hours)"),
