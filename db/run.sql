@@ -24,10 +24,11 @@ JOIN function ON function.id = run_call.function
 WHERE run = ?1;
 
 -- name: sizes
-SELECT bin, comm_bin, messages, ns / 1e9, wait_ns / 1e9
-FROM run_size
-WHERE run = ?1 AND function = ?2
-ORDER BY bin, comm_bin;
+-- The view run_size would go through all the run's rows to find one function's.
+SELECT id >> 6 & 127 AS bin, id & 63 AS comm_bin, messages, ns / 1e9, wait_ns / 1e9
+FROM packed_size
+WHERE id >= (?1 << 11 | ?2) << 13 AND id < ((?1 << 11 | ?2) + 1) << 13
+ORDER BY id;
 
 -- name: counters
 SELECT name.text, value

@@ -134,8 +134,8 @@ static void fetch_sizes(struct detail_source *source, size_t index)
             (struct run_size){.bin = (unsigned)sqlite3_column_int(rows, 0),
                               .comm_bin = (unsigned)sqlite3_column_int(rows, 1),
                               .messages = sqlite3_column_int64(rows, 2),
-                              .seconds = column_seconds(rows, 3),
-                              .wait_seconds = column_seconds(rows, 4)};
+                              .seconds = db_column_number(rows, 3),
+                              .wait_seconds = db_column_number(rows, 4)};
 }
 
 static void forget_detail(struct scan *scan)
@@ -251,7 +251,7 @@ static void start_scan(struct scan *scan)
     scan->run.calls = mem_alloc(scan->function_count + 1, sizeof *scan->run.calls);
     scan->call_states = mem_alloc(scan->function_count + 1, sizeof *scan->call_states);
     scan->call_rows = db_statement(scan->db, SQL("calls"), scan->err);
-    scan->size_rows = db_statement(scan->db, SQL("sizes"), scan->err);
+    scan->size_rows = db_statement(scan->db, "db/run.sql#sizes", scan->err);
     scan->failed |= !scan->call_rows || !scan->size_rows;
 }
 

@@ -17,11 +17,6 @@ ORDER BY started, id;
 -- name: calls
 SELECT function, calls, ns, wait_ns, messages, block_bytes FROM run_call WHERE run = ?1;
 
--- name: sizes
--- The view run_size would go through all the run's rows to find one function's.
-SELECT id >> 6 & 127, id & 63, messages, ns, wait_ns FROM packed_size
-WHERE id >= (?1 << 11 | ?2) << 13 AND id < ((?1 << 11 | ?2) + 1) << 13;
-
 -- name: functions
 SELECT id, name FROM function ORDER BY id;
 
