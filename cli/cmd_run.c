@@ -27,6 +27,15 @@ static int read_records(struct choice *choice, const char *spool, struct error *
     return choice_find(choice, (const char *[]){spool, NULL}, err);
 }
 
+/* Open MPI refuses a launch that names variables both by -x and by a setting, so none is set. */
+static void notice_missing_ranks(const struct run_list *list)
+{
+    const struct run *run = list->runs[show_largest(list->runs, list->count)];
+    if (run->ranks_recorded < run->ranks)
+        notice("some ranks left no record: all nodes must see this folder, and Open MPI's mpiexec "
+               "needs -x LD_PRELOAD -x AP_SPOOL");
+}
+
 static int run(struct invocation *call, struct error *err)
 {
     const char *kept = option_value(call, "keep");
@@ -41,6 +50,8 @@ static int run(struct invocation *call, struct error *err)
     /* Trouble with the profile is told, but the exit code stays the program's. */
     if (exit_code >= 0 && (!recorded || choice_show(&choice, NULL, call, err) < 0))
         notice("%s", err->text);
+    if (recorded)
+        notice_missing_ranks(&choice.list);
     choice_free(&choice);
     free(spool);
     return exit_code;

@@ -23,6 +23,14 @@ def test_a_launch_is_shown_after_its_output_and_its_exit_code_is_passed_on(tmp_p
                    cwd=tmp_path, code=3, env=UNCONFIGURED | {"AP_DISABLE": "1"})
     assert done.stdout.startswith("done\nhabits: 2 ranks on 1 node")
     assert findings(done.stdout) == ["imbalance"] and list(tmp_path.iterdir()) == []
+    assert "left no record" not in done.stderr
+
+
+def test_ranks_that_lack_the_collector_get_a_hint(tmp_path):
+    program = [build(MPIS[0], "tests/advice/habits.c"), "calm"]
+    done = execute([TOOL, "run", f"mpiexec.{MPIS[0]}", "-n", "1", *program, ":",
+                    "-n", "1", "env", "-u", "LD_PRELOAD", *program], cwd=tmp_path, env=UNCONFIGURED)
+    assert "1 of the 2 ranks" in done.stdout and "-x LD_PRELOAD" in done.stderr
 
 
 def test_a_moved_tree_finds_its_collector_and_keeps_the_records(tmp_path):
