@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,7 +14,7 @@
 #include "reports/advice/track.h"
 #include "reports/show/launch.h"
 
-enum { PAGE_MODE = 0666 };
+enum { PAGE_MODE = 0666, USUAL_LINES = 40 };
 
 const struct option_spec choice_options[] = {
     {"html", "FILE", NULL,
@@ -151,11 +152,20 @@ static int describe_several(struct text *out, struct choice *choice, const struc
     return 0;
 }
 
+/* One line is left for the prompt. */
+static size_t screen_lines(void)
+{
+    struct winsize size;
+    bool known = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row > 0;
+    return known ? size.ws_row - 1U : USUAL_LINES;
+}
+
 static struct show_style style_of(const struct invocation *call)
 {
     const char *terminal = getenv("TERM");
     bool capable = isatty(STDOUT_FILENO) && terminal && strcmp(terminal, "dumb") != 0;
-    return (struct show_style){option_given(call, "all"), capable && !getenv("NO_COLOR")};
+    return (struct show_style){option_given(call, "all"), capable && !getenv("NO_COLOR"),
+                               screen_lines()};
 }
 
 int choice_show(struct choice *choice, struct choice *against, const struct invocation *call,

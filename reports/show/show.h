@@ -15,6 +15,7 @@ struct shown {
 struct show_style {
     bool everything; /* every function, size and finding, and not what fits on a screen */
     bool bold;       /* the terminal takes escape codes */
+    size_t lines;    /* of the screen; what `out` holds already takes up some */
 };
 
 /* Each appends to `out`. */

@@ -10,21 +10,34 @@
 #include "reports/show/summary.h"
 
 enum { WIDTH = 80, GUTTER = 10 };
-/* What fits on one screen. */
-enum { SCREEN_FUNCTIONS = 5, SCREEN_SIZES = 4, SCREEN_FINDINGS = 2, SCREEN_RUNS = 10 };
+enum { LISTED_RUNS = 10 };
 /* The columns of a histogram, two of which stand abreast. */
 enum { PANE = WIDTH / 2, LABEL_WIDTH = 17, BAR_WIDTH = 12, SHARE_WIDTH = 6 };
 
 static const char *const shades[TIME_PARTS] = {"█", "▓", "░", "▒"};
 
+/* A run is shown in the first of these that fits the screen, or else in the last. */
+static const struct layout {
+    size_t functions, size_rows, explained_findings;
+    bool spaced;
+} layouts[] = {{5, 4, 3, true},  {5, 4, 2, true},  {5, 4, 1, true},
+               {5, 4, 1, false}, {4, 3, 1, false}, {3, 2, 1, false}};
+
 struct screen {
     struct text *out;
     struct show_style style;
+    const struct layout *layout;
 };
 
 static size_t room(const struct screen *screen, size_t on_one_screen)
 {
     return screen->style.everything ? SIZE_MAX : on_one_screen;
+}
+
+static void add_gap(const struct screen *screen)
+{
+    if (screen->layout->spaced)
+        text_add_char(screen->out, '\n');
 }
 
 static void embolden(const struct screen *screen, size_t start, size_t length)
@@ -63,7 +76,7 @@ static void take_prose(const struct screen *screen, const char *label, int inden
 static void take_table(const struct screen *screen, struct table *table)
 {
     if (table_rows(table)) {
-        text_add_char(screen->out, '\n');
+        add_gap(screen);
         size_t start = screen->out->length;
         table_render(screen->out, table, TABLE_TEXT);
         embolden(screen, start, strcspn(text_get(screen->out) + start, "\n"));
@@ -171,8 +184,9 @@ static void add_histograms(const struct screen *screen, const struct run *run)
     for (size_t i = 0; i < count && i < room(screen, 2); i += 2) {
         struct text lines[BIN_COUNT + 1] = {0};
         for (size_t side = 0; side < 2 && i + side < count; side++)
-            draw_histogram(lines, side * PANE, &histograms[i + side], room(screen, SCREEN_SIZES));
-        text_add_char(screen->out, '\n');
+            draw_histogram(lines, side * PANE, &histograms[i + side],
+                           room(screen, screen->layout->size_rows));
+        add_gap(screen);
         size_t start = screen->out->length;
         for (size_t line = 0; line < COUNT_OF(lines) && lines[line].length; line++) {
             text_printf(screen->out, "%s\n", text_get(&lines[line]));
@@ -187,7 +201,7 @@ static void add_facts(const struct screen *screen, const struct run *run)
 {
     struct table facts = {0};
     summary_facts(&facts, run);
-    text_add_char(screen->out, '\n');
+    add_gap(screen);
     for (size_t row = 0; row < table_rows(&facts); row++)
         add_prose(screen, table_text(&facts, row, "name"), GUTTER, table_text(&facts, row, "text"));
     for (size_t i = 0; screen->style.everything && run->extras && i < run->extras->setting_count;
@@ -201,13 +215,14 @@ static void add_facts(const struct screen *screen, const struct run *run)
 
 static void add_finding(const struct screen *screen, const struct finding *finding, size_t index)
 {
-    char *stake = summary_stake(finding);
-    take_prose(screen, index ? "" : "Advice", GUTTER,
-               mem_printf("%zu. %s: %s", index + 1, finding->rule->title, stake));
-    free(stake);
-    if (index >= room(screen, SCREEN_FINDINGS))
-        return;
     enum { BELOW_NUMBER = GUTTER + 3 };
+    char *label = mem_printf("%-*s%zu.", GUTTER, index ? "" : "Advice", index + 1);
+    char *stake = summary_stake(finding);
+    take_prose(screen, label, BELOW_NUMBER, mem_printf("%s: %s", finding->rule->title, stake));
+    free(stake);
+    free(label);
+    if (index >= room(screen, screen->layout->explained_findings))
+        return;
     char *step = finding_step(finding);
     take_prose(screen, "", BELOW_NUMBER, finding_evidence(finding));
     take_prose(screen, "", BELOW_NUMBER, mem_printf("Next step: %s", step));
@@ -216,14 +231,14 @@ static void add_finding(const struct screen *screen, const struct finding *findi
 
 static void add_advice(const struct screen *screen, const struct shown *shown)
 {
-    text_add_char(screen->out, '\n');
+    add_gap(screen);
     if (shown->withheld)
         take_prose(screen, "Advice", GUTTER, mem_printf("None, because %s.", shown->withheld));
     else if (!shown->advice.count)
         add_prose(screen, "Advice", GUTTER, "None: nothing in this run stands out.");
     for (size_t i = 0; i < shown->advice.count; i++)
         add_finding(screen, &shown->advice.findings[i], i);
-    if (shown->advice.count > room(screen, SCREEN_FINDINGS))
+    if (shown->advice.count > room(screen, screen->layout->explained_findings))
         add_prose(screen, "", GUTTER, "Findings may cover the same time. --all explains each.");
 }
 
@@ -238,25 +253,43 @@ static void add_ranks(const struct screen *screen, const struct run *run)
     }
 }
 
+static void add_run(const struct screen *screen, const struct shown *shown)
+{
+    struct table functions_table = {0};
+    add_heading(screen, "", shown->run);
+    add_gap(screen);
+    add_time_bar(screen, "Time", shown->run);
+    summary_functions(&functions_table, shown->run, room(screen, screen->layout->functions));
+    take_table(screen, &functions_table);
+    add_histograms(screen, shown->run);
+    add_ranks(screen, shown->run);
+    add_facts(screen, shown->run);
+    add_advice(screen, shown);
+}
+
+static size_t count_lines(const struct text *text)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < text->length; i++)
+        count += text->data[i] == '\n';
+    return count;
+}
+
 void show_terminal(struct text *out, const struct shown *shown, struct show_style style)
 {
-    const struct screen screen = {out, style};
-    struct table functions_table = {0};
-    add_heading(&screen, "", shown->run);
-    text_add_char(out, '\n');
-    add_time_bar(&screen, "Time", shown->run);
-    summary_functions(&functions_table, shown->run, room(&screen, SCREEN_FUNCTIONS));
-    take_table(&screen, &functions_table);
-    add_histograms(&screen, shown->run);
-    add_ranks(&screen, shown->run);
-    add_facts(&screen, shown->run);
-    add_advice(&screen, shown);
+    size_t start = out->length;
+    for (size_t i = 0; i < COUNT_OF(layouts); i++) {
+        out->length = start;
+        add_run(&(struct screen){out, style, &layouts[i]}, shown);
+        if (style.everything || count_lines(out) <= style.lines)
+            return;
+    }
 }
 
 void show_terminal_comparison(struct text *out, const struct shown *shown,
                               const struct shown *against, struct show_style style)
 {
-    const struct screen screen = {out, style};
+    const struct screen screen = {out, style, layouts};
     struct table table = {0};
     add_heading(&screen, "A", shown->run);
     add_heading(&screen, "B", against->run);
@@ -265,7 +298,7 @@ void show_terminal_comparison(struct text *out, const struct shown *shown,
     add_time_bar(&screen, "Time in B", against->run);
     compare_measures(&table, shown->run, against->run);
     take_table(&screen, &table);
-    compare_functions(&table, shown->run, against->run, room(&screen, SCREEN_FUNCTIONS));
+    compare_functions(&table, shown->run, against->run, room(&screen, layouts->functions));
     take_table(&screen, &table);
     compare_findings(&table, shown, against);
     take_table(&screen, &table);
@@ -299,7 +332,7 @@ static void add_listed_run(struct table *table, const struct run *run)
 
 void show_list(struct text *out, struct run *const *runs, size_t count, struct show_style style)
 {
-    const struct screen screen = {out, style};
+    const struct screen screen = {out, style, layouts};
     struct table table = {0};
     table_add_column(&table, "Run", UNIT_PLAIN);
     table_add_column(&table, "started", UNIT_TIME);
@@ -307,7 +340,7 @@ void show_list(struct text *out, struct run *const *runs, size_t count, struct s
     table_add_column(&table, "time", UNIT_SECONDS);
     table_add_column(&table, "in MPI", UNIT_FRACTION);
     table_add_column(&table, "application", UNIT_PLAIN);
-    size_t listed = MIN(count, room(&screen, SCREEN_RUNS));
+    size_t listed = MIN(count, room(&screen, LISTED_RUNS));
     for (size_t i = count - listed; i < count; i++)
         add_listed_run(&table, runs[i]);
     text_printf(out, "There are %s runs%s.\n", format_count((double)count).text,

@@ -1,12 +1,16 @@
 """The views of a run, and the ways to name one."""
+import os
 import shutil
+import subprocess
+import termios
 import time
 
 import pytest
 
-from support.advice import flowing, settings
+from support.advice import findings, flowing, settings
 from support.census import tool
 from support.mail import Page
+from support.paths import TOOL
 from support.records import STARTED, call, record, write
 
 HOSTILE = "<img src=x>\x1b[2J\n&'\""
@@ -44,6 +48,34 @@ def test_one_screen_holds_it_all(tmp_path):
             "Many tiny Allreduce calls: at most 0.0167 core-hours (15.0%)", "Next step:"]:
         assert expected in flowing(view), view
     assert "MPI_Init" not in view and "\x1b" not in view
+
+
+def troubled(**members):
+    """A run with six functions, and three findings."""
+    content = solver(mpi=0.8, thread_required="multiple", thread_provided="multiple", **members)
+    content["functions"] += [call("MPI_Barrier", 400, 90, 0, 4), call("MPI_Scan", 400, 80, 8, 4),
+                             call("MPI_Bcast", 400, 30, 8, 4), call("MPI_Gather", 400, 20, 8, 4)]
+    return content
+
+
+@pytest.mark.parametrize("runs", [1, 3])
+def test_many_findings_and_runs_still_fit(tmp_path, runs):
+    write(tmp_path, *(troubled(started=STARTED + 200 * i) for i in range(runs)))
+    view, whole = (tool("show", tmp_path, *options).stdout for options in ([], ["--all"]))
+    assert len(view.splitlines()) <= 40 and "Next step:" in view, view
+    assert len(findings(view)) == 3 and findings(view) * runs == findings(whole)
+
+
+@pytest.mark.parametrize("rows, steps", [(30, 1), (60, 3)])
+def test_the_view_fits_the_terminals_height(tmp_path, rows, steps):
+    screen, terminal = os.openpty()
+    termios.tcsetwinsize(terminal, (rows, 80))
+    subprocess.run([TOOL, "show", "--config", os.devnull, *write(tmp_path, troubled())],
+                   stdout=terminal, check=True, timeout=60)
+    os.write(terminal, b"END\n")
+    with open(screen) as lines, open(terminal):
+        view = "".join(iter(lines.readline, "END\n"))
+    assert view.count("\n") < rows and view.count("Next step:") == steps, view
 
 
 def test_all_adds_the_settings_and_each_ranks_functions(tmp_path):
