@@ -134,22 +134,29 @@ static bool applies(const struct rule *rule, const struct run *run, double late_
     return rule->kind != RULE_LATE_RANKS || late_share == 0;
 }
 
-/* All the waiting for late ranks may lie in the calls that a finding blames. It stands only if what
- * is left is beyond doubt the larger matter, and then only that is at stake. */
-static bool outlasts_waiting(struct finding *finding, double late_share,
-                             const struct advice_limits *limits)
+/* MPI spins while it waits. So ranks with less CPU time than time in MPI have most likely had to
+ * share their cores, and then every call takes long. */
+static bool spun_less_than(const struct run *run, double part)
 {
-    finding->share -= late_share;
-    return finding->share > late_share + limits->min_share;
+    return run->cpu_seconds < part * (run->collective_seconds + run->p2p_seconds);
 }
 
-/* MPI spins while it waits. So ranks with much less CPU time than time in MPI have most likely had
- * to share their cores, and then every call takes long. */
+/* All the waiting for late ranks may lie in the calls that a finding blames. It stands only if what
+ * is left is beyond doubt the larger matter, and then only that is at stake. On shared cores, what
+ * is left is the late rank's wait for a core. */
+static bool outlasts_waiting(struct finding *finding, double late_share,
+                             const struct subject *subject)
+{
+    static const double undisturbed = 0.9;
+    finding->share -= late_share;
+    return finding->share > late_share + subject->limits->min_share &&
+           !spun_less_than(subject->run, undisturbed);
+}
+
 static double doubtful_cpu_share(const struct run *run)
 {
     static const double least_on_cpu = 0.6;
-    double spinning_seconds = run->collective_seconds + run->p2p_seconds;
-    return run->cpu_seconds < least_on_cpu * spinning_seconds
+    return spun_less_than(run, least_on_cpu)
                ? run->cpu_seconds / ((double)run->ranks * run->seconds)
                : NAN;
 }
@@ -166,7 +173,7 @@ void advice_judge(const struct subject *subject, struct advice *advice)
         if (!applies(rule, subject->run, late_share) || !rule->judge(subject, &finding))
             continue;
         if (rule->kind == RULE_BLAMES_MPI && late_share > 0 &&
-            !outlasts_waiting(&finding, late_share, subject->limits))
+            !outlasts_waiting(&finding, late_share, subject))
             continue;
         if (rule->kind != RULE_SETUP)
             finding.cpu_share = doubtful_cpu_share(subject->run);

@@ -5,9 +5,9 @@
 #include "reports/advice/judges.h"
 
 const struct rule rules[RULE_COUNT] = {
-    {"serial", judge_serial, "A serial section",
+    {"serial", judge_serial, "Load imbalance in a serial section",
      "One rank computed {1} longer than any other, {2} of the run, while the rest waited in MPI. "
-     "This imbalance (load balance {3}) is not MPI's doing.",
+     "The load balance was {3}, through no fault of MPI's.",
      "Find what that rank does alone, often reading input or writing output, and share it out.",
      RULE_LATE_RANKS, .needs_source = true},
 

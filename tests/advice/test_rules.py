@@ -16,6 +16,11 @@ LATE_RANKS = {"imbalance", "serial"}
 TWO_HOSTS = ("-launcher", "fork", "-hosts", "127.0.0.1:2,127.0.0.2:2")
 
 
+def lost_cores(spool):
+    parts = [json.loads(path.read_text())["ranks"] for path in spool.iterdir()]
+    return any(cpu < 0.9 * ns for part in parts for cpu, ns in zip(part["cpu_ns"], part["ns"]))
+
+
 class Habits:
     """Launches tests/advice/habits.c, and shows its records."""
 
@@ -50,13 +55,15 @@ class Habits:
         pytest.fail(f"always found:\n{self.show(spool)}")
 
     def launch_even(self, *words, **options):
-        """For ranks that spin in step. Where other programs take their cores, the threshold of
-        jitter is raised to cover that, as a site with such a machine would."""
-        spool = self.launch(*words, **options)
-        if not LATE_RANKS & set(findings(self.show(spool))):
-            return spool
-        self.advice = {"jitter": "1"}
-        return self.launch_without(LATE_RANKS, *words, **options)
+        """For ranks that spin in step. Only if the records show that they lost their cores is the
+        threshold of jitter raised to cover that, as a site with such a machine would."""
+        for _ in range(ATTEMPTS):
+            spool = self.launch(*words, **options)
+            if lost_cores(spool):
+                self.advice = {"jitter": "1"}
+            if not LATE_RANKS & set(findings(self.show(spool))):
+                return spool
+        pytest.fail(f"always uneven:\n{self.show(spool)}")
 
     def combined(self, spool, nodes, later_seconds=0):
         """The run as it would be on this many such nodes."""

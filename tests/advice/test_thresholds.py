@@ -61,6 +61,12 @@ CASES = {
     "uneven, with next to no computing": (uneven(0.9, 0.9, 0.97, 0.97), ["blocking"]),
     "an imbalance that explains little of the time": (
         uneven(0.4, 0.4, 0.7, 0.7), ["blocking", "imbalance"]),
+    "an imbalance on shared cores": (
+        with_ranks(uneven(0.4, 0.4, 0.7, 0.7, name="MPI_Barrier"), cpu_ns=45 * 10**9),
+        ["imbalance"]),
+    "an imbalance on cores of their own": (
+        with_ranks(uneven(0.4, 0.4, 0.7, 0.7, name="MPI_Barrier"), cpu_ns=99 * 10**9),
+        ["barriers", "imbalance"]),
     "a coordinator that sits in a receive": (uneven(0.99, 0, 0, 0, 0, 0), []),
     "work that rises with the rank": (uneven(0.75, 0.5, 0.25, 0), ["imbalance"]),
     "one of two ranks computes": (uneven(0, 0.9), ["serial"]),
@@ -125,6 +131,12 @@ def test_the_eager_limit_is_exact_inside_a_bin(tmp_path, name, size, calls, expe
 def test_runs_that_give_no_advice_say_why(tmp_path, members, reason):
     view = flowing(view_of(tmp_path, run(taking(0.5, "MPI_Barrier", size=0), **members)))
     assert findings(view) == [] and reason in view.split("None, because")[1]
+
+
+@pytest.mark.parametrize("seconds, expected", [(0.02, ["barriers"]), (0.005, [])])
+def test_only_the_very_shortest_runs_are_not_judged(tmp_path, seconds, expected):
+    content = run(call("MPI_Barrier", 4000, seconds * RANKS / 2, 0, RANKS), seconds=seconds)
+    assert findings(view_of(tmp_path, content)) == expected
 
 
 @pytest.mark.parametrize("cpu_seconds, doubted", [(25, True), (99, False)])

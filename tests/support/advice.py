@@ -5,7 +5,7 @@ import time
 from support.records import call, record
 
 TITLES = {
-    "serial": "A serial section",
+    "serial": "Load imbalance in a serial section",
     "imbalance": "Load imbalance",
     "scaling": "Run beyond its scaling",
     "barriers": "Time in barriers",
