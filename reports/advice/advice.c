@@ -2,10 +2,12 @@
 #include "reports/advice/advice.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "base/suggest.h"
+#include "reports/advice/judges.h"
 
 #define LIMIT(name)                                                                                \
     {                                                                                              \
@@ -185,6 +187,15 @@ void advice_judge(const struct subject *subject, struct advice *advice)
         if (!(subject->limits->disabled & 1U << (rule - rules)))
             insert_by_stake(advice, &finding);
     }
+}
+
+struct formatted format_calls(double count)
+{
+    struct formatted result = format_count(count);
+    size_t length = strlen(result.text);
+    snprintf(result.text + length, sizeof result.text - length, " call%s",
+             round(count) == 1 ? "" : "s");
+    return result;
 }
 
 static char *fill_in(const char *words, const struct finding *finding)

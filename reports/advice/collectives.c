@@ -5,14 +5,14 @@
 #include "base/bins.h"
 #include "reports/advice/judges.h"
 
-/* With fewer calls per rank, communicators are made once already: that time is start-up. */
-enum { REPEATED_CREATIONS = 10 };
+/* Fewer calls per rank are no habit: their time is start-up, or a hold-up of the machine's. */
+enum { REPEATED_CALLS = 10 };
 
 /* The blocking calls of one collective, within bounds on their size and their communicator's. */
 struct selection {
     const char *function;
     double least_bytes, most_bytes, least_ranks;
-    double allowed_share;
+    double allowed_share, least_calls_per_rank;
 };
 
 struct tally {
@@ -67,10 +67,12 @@ static bool takes_too_long(const struct subject *subject, const struct selection
     /* Waiting for late ranks would only move to the next call. */
     bool mostly_waiting = tally.wait_seconds > subject->limits->waiting * tally.seconds &&
                           tally.wait_seconds > subject->limits->jitter * tally.calls;
-    if (finding->share <= selection->allowed_share || mostly_waiting)
+    double calls_per_rank = ceil(tally.calls / (double)run->ranks);
+    if (finding->share <= selection->allowed_share || mostly_waiting ||
+        calls_per_rank < selection->least_calls_per_rank)
         return false;
     finding_cite(finding, format_percent, finding->share);
-    finding_cite(finding, format_count, ceil(tally.calls / (double)run->ranks));
+    finding_cite(finding, format_calls, calls_per_rank);
     finding_cite(finding, format_seconds, tally.seconds / tally.calls);
     finding_cite(finding, format_bytes,
                  isinf(selection->most_bytes) ? selection->least_bytes : selection->most_bytes);
@@ -80,14 +82,16 @@ static bool takes_too_long(const struct subject *subject, const struct selection
 bool judge_barriers(const struct subject *subject, struct finding *finding)
 {
     struct selection barriers = {"MPI_Barrier", .most_bytes = INFINITY,
-                                 .allowed_share = subject->limits->barrier_share};
+                                 .allowed_share = subject->limits->barrier_share,
+                                 .least_calls_per_rank = REPEATED_CALLS};
     return takes_too_long(subject, &barriers, finding);
 }
 
 bool judge_tiny_allreduce(const struct subject *subject, struct finding *finding)
 {
     struct selection tiny = {"MPI_Allreduce", .most_bytes = subject->limits->tiny_allreduce_bytes,
-                             .allowed_share = subject->limits->tiny_allreduce_share};
+                             .allowed_share = subject->limits->tiny_allreduce_share,
+                             .least_calls_per_rank = REPEATED_CALLS};
     return takes_too_long(subject, &tiny, finding);
 }
 
@@ -144,7 +148,6 @@ bool judge_communicators(const struct subject *subject, struct finding *finding)
     double calls_per_rank = tally.calls / (double)run->ranks;
     finding->share = run_share(run, tally.seconds);
     finding_cite(finding, format_percent, finding->share);
-    finding_cite(finding, format_count, calls_per_rank);
-    return finding->share > subject->limits->communicator_share &&
-           calls_per_rank >= REPEATED_CREATIONS;
+    finding_cite(finding, format_calls, calls_per_rank);
+    return finding->share > subject->limits->communicator_share && calls_per_rank >= REPEATED_CALLS;
 }

@@ -44,6 +44,9 @@ static inline bool may_be_idling(const struct subject *subject, double share)
     return idle_share(subject->run) > subject->limits->waiting * share;
 }
 
+/* "1 call", "2,000 calls" */
+struct formatted format_calls(double count);
+
 /* Adds the next figure: the first is "{1}" in the rule's words. */
 static inline void finding_cite(struct finding *finding, struct formatted (*format)(double),
                                 double value)

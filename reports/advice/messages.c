@@ -152,7 +152,7 @@ bool judge_blocking(const struct subject *subject, struct finding *finding)
     }
     finding->share = run_share(run, seconds);
     finding_cite(finding, format_percent, finding->share);
-    finding_cite(finding, format_count, ceil(calls / (double)run->ranks));
+    finding_cite(finding, format_calls, ceil(calls / (double)run->ranks));
     return finding->share > subject->limits->blocking_share &&
            !may_be_idling(subject, finding->share);
 }

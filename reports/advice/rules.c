@@ -24,18 +24,18 @@ const struct rule rules[RULE_COUNT] = {
      RULE_BLAMES_MPI, .needs_source = false},
 
     {"barriers", judge_barriers, "Time in barriers",
-     "MPI_Barrier took {1} of the run, in {2} calls per rank.",
+     "MPI_Barrier took {1} of the run, in {2} per rank.",
      "Remove the barriers that only serve timers or tidy output: sends, receives and collectives "
      "need none around them.",
      RULE_BLAMES_MPI, .needs_source = true},
 
     {"tiny-allreduce", judge_tiny_allreduce, "Many tiny Allreduce calls",
-     "MPI_Allreduce of at most {4} took {1} of the run, in {2} calls per rank at {3} each.",
+     "MPI_Allreduce of at most {4} took {1} of the run, in {2} per rank at {3} each.",
      "Reduce several values in one call, as an array: a few more bytes cost next to nothing.",
      RULE_BLAMES_MPI, .needs_source = true},
 
     {"large-allreduce", judge_large_allreduce, "Large Allreduce calls",
-     "MPI_Allreduce of at least {4} took {1} of the run, in {2} calls per rank at {3} each.",
+     "MPI_Allreduce of at least {4} took {1} of the run, in {2} per rank at {3} each.",
      "If each rank needs only its own part of the result, use MPI_Reduce_scatter, which moves "
      "about half the data.",
      RULE_BLAMES_MPI, .needs_source = true},
@@ -46,7 +46,7 @@ const struct rule rules[RULE_COUNT] = {
      "Pack what goes to the same rank into one message.", RULE_BLAMES_MPI, .needs_source = true},
 
     {"blocking", judge_blocking, "Blocking point-to-point calls",
-     "Blocking sends and receives took {1} of the run, in {2} calls per rank. That includes "
+     "Blocking sends and receives took {1} of the run, in {2} per rank. That includes "
      "waiting for the other rank.",
      "Post MPI_Irecv and MPI_Isend for all partners, compute what does not depend on them, then "
      "call MPI_Waitall.",
@@ -60,13 +60,13 @@ const struct rule rules[RULE_COUNT] = {
      RULE_BLAMES_MPI, .needs_source = false},
 
     {"small-alltoall", judge_small_alltoall, "Small Alltoall over many nodes",
-     "MPI_Alltoall with blocks of at most {4} took {1} of the run on {5} nodes, in {2} calls per "
+     "MPI_Alltoall with blocks of at most {4} took {1} of the run on {5} nodes, in {2} per "
      "rank at {3} each.",
      "Exchange several fields in one call, so that fewer and larger messages cross the network.",
      RULE_BLAMES_MPI, .needs_source = true},
 
     {"large-bcast", judge_large_bcast, "Large Bcast over many nodes",
-     "MPI_Bcast of at least {4} took {1} of the run on {5} nodes, in {2} calls per rank at {3} "
+     "MPI_Bcast of at least {4} took {1} of the run on {5} nodes, in {2} per rank at {3} "
      "each. That includes waiting for the root.",
      "If each rank needs only a part of the data, send it just that with MPI_Scatterv.",
      RULE_BLAMES_MPI, .needs_source = true},
@@ -79,7 +79,7 @@ const struct rule rules[RULE_COUNT] = {
      RULE_BLAMES_MPI, .needs_source = false},
 
     {"communicators", judge_communicators, "Communicator creation",
-     "Making communicators took {1} of the run, in {2} calls per rank.",
+     "Making communicators took {1} of the run, in {2} per rank.",
      "Make each communicator once, outside the main loop, and keep it.", RULE_BLAMES_MPI,
      .needs_source = true},
 
@@ -98,7 +98,7 @@ const struct rule rules[RULE_COUNT] = {
 
     {"thread-level", judge_thread_level, "MPI_THREAD_MULTIPLE with one calling thread",
      "The program asked for MPI_THREAD_MULTIPLE, but no rank had two threads that called MPI. "
-     "Each of its {1} calls per rank may pay for locks, counted here as {2}.",
+     "Each of its {1} per rank may pay for locks, counted here as {2}.",
      "Ask for MPI_THREAD_FUNNELED, or MPI_THREAD_SERIALIZED if the calls are not the main "
      "thread's.",
      RULE_SETUP, .needs_source = true},

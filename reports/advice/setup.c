@@ -27,7 +27,7 @@ bool judge_thread_level(const struct subject *subject, struct finding *finding)
     if ((run->script && run->script[0]) || (run->app && string_starts_with(run->app, "python")))
         finding->step = mpi4py_step;
     finding->share = run_share(run, fmin(calls * lock_seconds, run->mpi_seconds));
-    finding_cite(finding, format_count, calls / (double)run->ranks);
+    finding_cite(finding, format_calls, calls / (double)run->ranks);
     finding_cite(finding, format_seconds, lock_seconds);
     return true;
 }

@@ -45,6 +45,9 @@ MULTIPLE = {"thread_required": "multiple", "thread_provided": "multiple"}
 CASES = {
     "barriers over 10%": (run(taking(0.101, "MPI_Barrier", size=0)), ["barriers"]),
     "barriers under 10%": (run(taking(0.099, "MPI_Barrier", size=0)), []),
+    "ten barriers": (run(taking(0.2, "MPI_Barrier", 10, 0)), ["barriers"]),
+    "nine barriers": (run(taking(0.2, "MPI_Barrier", 9, 0)), []),
+    "one tiny Allreduce": (run(taking(0.2, "MPI_Allreduce", 1, 8)), []),
     "barriers that only catch late ranks": (
         run(taking(0.12, "MPI_Barrier", size=0, transfer=0.1), taking(0.3, "MPI_Gather")), []),
     "waiting that is only jitter": (
@@ -144,6 +147,11 @@ def test_ranks_that_had_little_cpu_are_told_so(tmp_path, cpu_seconds, doubted):
     content = with_ranks(run(taking(0.7, "MPI_Send", size=10**6)), cpu_ns=cpu_seconds * 10**9)
     view = flowing(view_of(tmp_path, content))
     assert findings(view) == ["blocking"] and ("on a CPU for only 25.0%" in view) == doubted
+
+
+@pytest.mark.parametrize("calls, words", [(1, "in 1 call per"), (2000, "in 2,000 calls per")])
+def test_calls_are_counted_in_words(tmp_path, calls, words):
+    assert words in flowing(view_of(tmp_path, run(taking(0.2, "MPI_Allreduce", calls, 2**20))))
 
 
 def test_python_is_told_how_to_change_its_thread_level(tmp_path):
