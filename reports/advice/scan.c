@@ -1,6 +1,7 @@
 #include "reports/advice/scan.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -38,6 +39,7 @@ enum {
     LOCAL_BYTES,
     REMOTE_BYTES,
     CPU_NS,
+    RUN_ID,
     JOB_ID,
     JOB_CORES
 };
@@ -205,6 +207,7 @@ static void read_other_columns(struct run *run, sqlite3_stmt *row)
     run->local_bytes = column_or_unknown(row, LOCAL_BYTES);
     run->remote_bytes = column_or_unknown(row, REMOTE_BYTES);
     run->cpu_seconds = column_seconds(row, CPU_NS);
+    snprintf(run->id, sizeof run->id, "%s", db_column_text(row, RUN_ID));
     run->job_id = (char *)db_column_text(row, JOB_ID);
 }
 

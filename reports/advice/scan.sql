@@ -4,7 +4,8 @@
 SELECT id, user, executable, cluster, partition, started, seconds, ranks, nodes, flags,
        omp_threads, mpi_fraction, communication_efficiency, peak_bytes,
        core_hours, mpi_ns, collective_ns, p2p_ns, wait_ns, load_balance, serial_fraction,
-       thread_required, thread_provided, mpi_threads, local_bytes, remote_bytes, cpu_ns, job_id,
+       thread_required, thread_provided, mpi_threads, local_bytes, remote_bytes, cpu_ns,
+       run_id, job_id,
        CASE WHEN started >= ?2 AND job IS NOT NULL THEN
            (SELECT cores FROM job
             WHERE job.id = run.job AND job.runs = 1 AND job.ended IS NOT NULL

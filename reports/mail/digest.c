@@ -57,7 +57,7 @@ static json_t *told_table(const struct letters *letters)
     for (const struct letter *at = letters->items; at < letters->items + letters->count; at++) {
         for (size_t i = 0; was_delivered(at) && i < at->told; i++) {
             add_finding_cells(&table, at->user, at->points[i].app, at->points[i].rule);
-            table_add_real(&table, at->points[i].core_hours);
+            table_add_real(&table, advice_shown_stake(at->points[i].core_hours));
         }
     }
     return take_table(&table);
@@ -123,7 +123,7 @@ static json_t *savings_table(const struct digest *digest)
     for (size_t i = 0; i < LARGEST_SAVINGS && largest[i].topic; i++) {
         add_finding_cells(&table, largest[i].user, largest[i].app, largest[i].topic->rule);
         table_add_integer(&table, largest[i].topic->runs);
-        table_add_real(&table, largest[i].topic->core_hours);
+        table_add_real(&table, advice_shown_stake(largest[i].topic->core_hours));
     }
     return take_table(&table);
 }

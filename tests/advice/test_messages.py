@@ -43,6 +43,17 @@ def test_a_message_has_the_three_largest_findings_in_the_users_numbers(census):
         assert "AP_DISABLE=1" in text and "write to help@example.org" in text
 
 
+def test_runs_outside_a_job_are_named_by_their_own_ids(census):
+    load(census, hours_run(hours=10), hours_run(hours=5, days_ago=2))
+    (longer,), (shorter,) = census.rows("SELECT run_id FROM runs ORDER BY seconds DESC")
+    config = settings(census.folder, ingest={"user_logs": "logs"})
+    census.run("feedback", "--out", census.folder / "out", *config)
+    message = parse((census.folder / "out/user1.eml").read_bytes())
+    for text in flowing(body(message)), flowing(Page(body(message, "html")).text):
+        assert f"From run {longer} " in text and f"Seen in runs {longer}, {shorter}." in text
+        assert f"mpicensus show {longer}" in text
+
+
 def test_a_user_of_a_known_code_is_not_left_with_a_change_to_its_source(census):
     load(census, hours_run("user1", executable="/opt/bin/vasp_std"), hours_run("user2"))
     texts = {user: flowing(body(message)) for user, message in drafts(census).items()}
