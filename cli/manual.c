@@ -25,7 +25,7 @@ static void add_page_name(struct text *out, const struct command *command)
 {
     text_add(out, "mpicensus-");
     for (const char *c = command->name; *c; c++)
-        text_add_char(out, *c == ' ' ? '-' : *c);
+        text_add_bytes(out, *c == ' ' ? "-" : c, 1);
 }
 
 static void add_title(struct text *out, const char *name, int section, const char *summary)

@@ -132,7 +132,7 @@ static int ingest_once(const struct doctor *doctor, struct error *err)
                                                               "--config", file, "--db", db,
                                                               "--spool", spool, NULL},
                                     .as_owner = &owner,
-        .name = "ingest",
+                                    .name = "ingest",
                                     .timeout_seconds = doctor->timeout_seconds};
     return process_run(&process, NULL, err);
 }
