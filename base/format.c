@@ -84,7 +84,9 @@ struct formatted format_percent(double fraction)
         return print("<0.1%%");
     if (fraction < 1 && fraction >= 0.9995)
         return print(">99.9%%");
-    return print(fraction == 0 || fraction == 1 ? "%.0f%%" : "%.1f%%", 100 * fraction);
+    if (fraction <= 0 && fraction > -0.0005) /* printf would keep the sign of a zero */
+        return print(fraction == 0 ? "0%%" : "0.0%%");
+    return print(fraction == 1 ? "%.0f%%" : "%.1f%%", 100 * fraction);
 }
 
 struct formatted format_ratio(double ratio)

@@ -69,6 +69,9 @@ START_TEST(numbers_read_well)
     expect_text(format_percent(0.342), "34.2%");
     expect_text(format_percent(1e-6), "<0.1%");
     expect_text(format_percent(0.99999), ">99.9%");
+    expect_text(format_percent(-0.0), "0%");
+    expect_text(format_percent(-0.0004), "0.0%");
+    expect_text(format_percent(-0.0006), "-0.1%");
     expect_text(format_size_bin(65), "65-127 B");
     expect_text(format_size_bin(1025), "1-2 KiB");
     expect_text(format_size_bin(524288), "512 KiB");
