@@ -162,7 +162,7 @@ static int make_absolute(struct config *config, const char *key, struct error *e
     return result;
 }
 
-static int write_configuration(const struct site_plan *plan, struct error *err)
+static int complete_configuration(const struct site_plan *plan, struct error *err)
 {
     static const char *const path_keys[] = {"site.db", "ingest.spool", "ingest.user_logs"};
     int result = 0;
@@ -175,11 +175,15 @@ static int write_configuration(const struct site_plan *plan, struct error *err)
         free(logs);
         free(folder);
     }
+    return result;
+}
+
+static int write_configuration(const struct site_plan *plan, struct error *err)
+{
     struct text text = {0};
     config_write_example(&text, plan->config);
     char *folder = file_folder_of(plan->config_path);
-    if (result == 0)
-        result = file_make_folders(folder, 0755, err);
+    int result = file_make_folders(folder, 0755, err);
     if (result == 0)
         result = file_write(plan->config_path, text.data, text.length, 0644, err);
     free(folder);
@@ -215,11 +219,10 @@ static int is_configured(const struct site_plan *plan, struct error *err)
     return result;
 }
 
-static int make_configuration(const struct setup *setup, struct error *err)
+static int make_configuration(const struct setup *setup, bool configured, struct error *err)
 {
     const struct site_plan *plan = setup->plan;
-    int configured = is_configured(plan, err);
-    if (configured < 0 || (!configured && write_configuration(plan, err) < 0))
+    if (!configured && write_configuration(plan, err) < 0)
         return -1;
     report(setup, "configuration", plan->config_path, !configured);
 
@@ -238,10 +241,14 @@ int site_init(const struct site_plan *plan, struct table *done, struct error *er
         table_add_column(done, columns[i], UNIT_PLAIN);
     struct setup setup = {.plan = plan, .done = done};
     umask(022); /* every user must reach the spool and read the configuration */
-    if (find_owners(&setup, err) < 0 || make_configuration(&setup, err) < 0)
+    int configured = find_owners(&setup, err) < 0 ? -1 : is_configured(plan, err);
+    if (configured < 0 || (!configured && complete_configuration(plan, err) < 0))
         return -1;
     for (const char *const *spool = config_paths(plan->config, "ingest.spool"); *spool; spool++)
         if (make_spool(&setup, *spool, err) < 0)
             return -1;
-    return make_database(&setup, err) < 0 ? -1 : make_user_logs(&setup, err);
+    if (make_database(&setup, err) < 0 || make_user_logs(&setup, err) < 0)
+        return -1;
+    /* Last, so that a path that failed does not stay in the file and bar another try. */
+    return make_configuration(&setup, configured, err);
 }
