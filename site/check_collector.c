@@ -32,17 +32,30 @@ static bool is_a_spool(const struct config *config, const char *path)
     return false;
 }
 
+/* Jobs take a file that they cannot read for an empty one, which turns the collector on for all. */
+static void check_readable(struct doctor *doctor, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && !(status.st_mode & S_IROTH)) {
+        doctor_fault(doctor, "users cannot read %s, so their jobs ignore it", path);
+        doctor_mend(path, "chmod 644");
+    }
+}
+
 static void check_site_file(struct doctor *doctor)
 {
     char *path = collector_conf_path(doctor->config_path);
     char *rollout_path = collector_conf_rollout_path(doctor->config_path);
+    check_readable(doctor, path);
+    check_readable(doctor, rollout_path);
     char *disable = collector_conf_value(path, "disable");
     char *local = collector_conf_value(path, "spool");
     char *central = collector_conf_value(rollout_path, "central_spool");
     const char *spool = central ? central : local ? local : "/var/spool/mpicensus";
     struct error ignored;
     bool off = false;
-    if (disable && parse_bool(disable, &off, &ignored) == 0 && off) {
+    /* To the collector, all but a clear no is a yes. */
+    if (disable && (parse_bool(disable, &off, &ignored) < 0 || off)) {
         doctor_warn(doctor, "it is switched off for everybody");
         doctor_mend(path, "remove 'disable' from");
     }
@@ -76,8 +89,10 @@ void check_collector(struct doctor *doctor)
                                   .settings = (const char *[]){site_file, NULL},
                                   .timeout_seconds = doctor->timeout_seconds};
     struct text faults = {0};
-    if (preload && process_run(&check, &faults, &err) < 0) {
-        doctor_fault(doctor, "%.*s", (int)strcspn(text_get(&faults), "\n"), text_get(&faults));
+    if (preload && process_run(&check, &faults, &err) < 0 && !faults.length)
+        doctor_fault(doctor, "%s", err.text);
+    for (char *rest = faults.data, *line; (line = strsep(&rest, "\n")) && *line;) {
+        doctor_fault(doctor, "%s", line);
         doctor_mend(NULL, "correct that line");
     }
     text_free(&faults);

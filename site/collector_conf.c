@@ -1,5 +1,6 @@
 #include "site/collector_conf.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -26,6 +27,26 @@ char *collector_conf_rollout_path(const char *config_path)
     return beside(config_path, "rollout.conf");
 }
 
+/* A comment starts a line or follows a blank, so a path may hold these marks. */
+static void cut_comment(char *line)
+{
+    for (char *mark = line; (mark = strpbrk(mark, "#;")); mark++)
+        if (mark == line || isblank((unsigned char)mark[-1])) {
+            *mark = '\0';
+            return;
+        }
+}
+
+static char *unquoted(char *value)
+{
+    size_t length = strlen(value);
+    if (length < 2 || !strchr("\"'", value[0]) || value[length - 1] != value[0])
+        return value;
+    value[length - 1] = '\0';
+    return value + 1;
+}
+
+/* The syntax is that of collector/common/site_file.c, which is not linked into the tool. */
 char *collector_conf_value(const char *path, const char *key)
 {
     struct error ignored;
@@ -33,10 +54,10 @@ char *collector_conf_value(const char *path, const char *key)
     const char *found = NULL;
     char *rest = text;
     for (char *line; (line = strsep(&rest, "\n"));) {
-        line[strcspn(line, "#")] = '\0';
-        char *name = strsep(&line, "=");
+        cut_comment(line);
+        char *name = strsep(&line, "=:");
         if (line && strcasecmp(string_trim(name), key) == 0)
-            found = string_trim(line);
+            found = unquoted(string_trim(line));
     }
     char *value = found && found[0] ? mem_strdup(found) : NULL;
     free(text);

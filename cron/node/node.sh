@@ -16,30 +16,44 @@ trim() {
     trimmed=${trimmed%"${trimmed##*[![:space:]]}"}
 }
 
-# each_setting FILE FUNCTION: calls FUNCTION KEY VALUE for each `key = value` line, with $number set.
+# each_setting FILE FUNCTION: calls FUNCTION KEY VALUE for each `key = value` line, with $file and
+# $number set. The syntax is that of collector/common/site_file.c.
 each_setting() {
     [ -r "$1" ] || return 0
-    number=0
+    file=$1 number=0
     while IFS= read -r line || [ -n "$line" ]; do
         number=$((number + 1))
         case $line in '#'* | '') continue ;; esac
         [ "$number" -gt 1 ] || line=${line#"${line%%[ -~]*}"} # a byte-order mark
-        trim "${line%%#*}"
-        case $trimmed in '' | ';'* | '['*) continue ;; esac
+        trim "${line%%[[:blank:]][#;]*}"
+        case $trimmed in '' | '#'* | ';'* | '['*) continue ;; esac
         line=$trimmed
-        trim "${line%%=*}"
+        trim "${line%%[=:]*}"
         key=$trimmed
-        case $key in *[[:upper:]-]*) key=$(printf %s "$key" | tr '[:upper:]-' '[:lower:]_') ;; esac
-        case $line in *=*) trim "${line#*=}" ;; *) trimmed= ;; esac
+        case $key in *[[:upper:]]*) key=$(printf %s "$key" | tr '[:upper:]' '[:lower:]') ;; esac
+        case $line in *[=:]*) trim "${line#*[=:]}" ;; *) trimmed= ;; esac
         case $trimmed in \"*\" | \'*\') trimmed=${trimmed#?} && trimmed=${trimmed%?} ;; esac
         "$2" "$key" "$trimmed"
     done <"$1"
 }
 
-# complain TEXT: keeps a fault of the roll-out file's current line in $faults.
+# complain TEXT: keeps a fault of the current line in $faults.
 complain() {
-    faults="$faults$rollout_file:$number: $1
+    faults="$faults$file:$number: $1
 "
+}
+
+is_yes() {
+    case $1 in [Yy][Ee][Ss] | [Oo][Nn] | [Tt][Rr][Uu][Ee] | 1) ;; *) return 1 ;; esac
+}
+
+is_no() {
+    case $1 in [Nn][Oo] | [Oo][Ff][Ff] | [Ff][Aa][Ll][Ss][Ee] | 0 | '') ;; *) return 1 ;; esac
+}
+
+# check_switch KEY VALUE
+check_switch() {
+    is_yes "$2" || is_no "$2" || complain "$1: '$2' is neither yes nor no"
 }
 
 take_percent() {
@@ -61,11 +75,8 @@ take_rollout_setting() {
     percent) take_percent "$2" ;;
     central_spool) central_spool=$2 ;;
     notes)
-        case $2 in
-        [Yy][Ee][Ss] | [Oo][Nn] | [Tt][Rr][Uu][Ee] | 1) notes=yes ;;
-        [Nn][Oo] | [Oo][Ff][Ff] | [Ff][Aa][Ll][Ss][Ee] | 0 | '') notes= ;;
-        *) complain "notes: '$2' is neither yes nor no" ;;
-        esac
+        check_switch "$1" "$2"
+        if is_yes "$2"; then notes=yes; else notes=; fi
         ;;
     *) complain "'$1' is not a key; use users, groups, partitions, percent, notes or central_spool" ;;
     esac
@@ -87,8 +98,9 @@ take_spool() {
 
 # shellcheck disable=SC2034 # the scripts that source this read it
 read_spool() {
-    spool=/var/spool/mpicensus
+    spool=
     each_setting "$site_file" take_spool
+    spool=${spool:-/var/spool/mpicensus}
 }
 
 # listed LIST NAME...: whether a name is in the list, which commas or spaces divide.
@@ -122,7 +134,7 @@ is_enrolled() {
 }
 
 has_opted_out() {
-    [ "${AP_DISABLE:-0}" != 0 ]
+    ! is_no "${AP_DISABLE:-}"
 }
 
 is_preloaded() {

@@ -1,5 +1,6 @@
 """`mpicensus init` makes a site, and `mpicensus doctor` finds what is wrong with one."""
 import getpass
+import os
 import shutil
 import socket
 import subprocess
@@ -9,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from support.census import tool
-from support.mpi import MPIS, OPEN_MPI
-from support.paths import BUILD
+from support.mpi import MPIS, OPEN_MPI, launch
+from support.paths import BUILD, COLLECTOR
 from support.slurmrestd import TOKEN, Server
 
 
@@ -67,6 +68,13 @@ def test_init_again_keeps_what_is_there(site):
     assert site.config.read_text() == before
 
 
+def test_an_init_that_failed_can_be_tried_with_another_path(tmp_path):
+    (tmp_path / "file").touch()
+    for folder, code in ("file", 1), ("data", 0):
+        tool("init", "--config", tmp_path / "site.conf", "--account", getpass.getuser(),
+             "--spool", tmp_path / "spool", "--db", tmp_path / folder / "census.db", code=code)
+
+
 def test_init_leaves_a_folder_in_use_alone(tmp_path):
     tmp_path.chmod(0o1777)
     tool("init", "--config", tmp_path / "site.conf", "--account", getpass.getuser(),
@@ -85,9 +93,11 @@ def test_the_advice_on_modes_mends_them(site):
     site.spool.chmod(0o777)
     (site.folder / "data").chmod(0o755)
     (site.folder / "data/census.db").chmod(0o644)
+    (site.folder / "etc/collector.conf").chmod(0o600)
     findings = site.doctor()
-    assert "2 faults" in findings
-    for command in f"chmod 3733 {site.spool}", f"chmod 2750 {site.folder}/data":
+    assert "3 faults" in findings
+    for command in (f"chmod 3733 {site.spool}", f"chmod 2750 {site.folder}/data",
+                    f"chmod 644 {site.folder}/etc/collector.conf"):
         assert command in findings
         subprocess.run(command, shell=True, check=True)
     site.doctor(code=0)
@@ -95,14 +105,33 @@ def test_the_advice_on_modes_mends_them(site):
 
 @pytest.mark.parametrize("name, text, finding", [
     ("collector.conf", "spool = /tmp\n", "go to /tmp, which ingest does not read"),
+    ("collector.conf", "disabled = yes\n", "collector.conf:2: 'disabled' is not a key"),
+    ("collector.conf", "x\ncpu_unit = socket\n", "collector.conf:3: cpu_unit: 'socket'"),
+    ("collector.conf", "disable = now\n", "switched off for everybody"),
     ("rollout.conf", "precent = 5\n", "rollout.conf:1: 'precent' is not a key"),
     ("site.conf", "[site]\ndb = missing.db\n", "there is no database at"),
     ("site.conf", "[ingest]\nspool = /missing\n", "/missing is not a folder"),
     ("site.conf", "[jobs]\nsacct = false\n", "FAULT scheduler false exited with 1"),
-], ids=range(5))
+], ids=range(8))
 def test_a_fault_is_named_with_its_remedy(site, name, text, finding):
     site.add(name, text)
     assert "To mend:" in site.doctor().split(finding)[1]
+
+
+@pytest.mark.parametrize("line", ['Spool: "{}" ; shared', "\ufeffspool={}\t# shared\r"])
+def test_the_doctor_the_prolog_and_the_collector_find_the_same_spool(site, line):
+    spool = site.folder / "a#b;c"
+    spool.mkdir()
+    path = site.folder / "etc/collector.conf"
+    path.write_text(line.format(spool) + "\n")
+    site.add("rollout.conf", "notes = yes\n")
+    assert f"records go to {spool}, which" in site.doctor()
+    job = {"AP_SITE_FILE": str(path), "SLURM_JOB_ID": "1", "SLURM_CLUSTER_NAME": "mini",
+           "AP_DISABLE": "1", "PATH": os.defpath}
+    subprocess.run(BUILD / "libexec/mpicensus/task-prolog", env=job, check=True)
+    launch(MPIS[0], BUILD / f"libexec/mpicensus/probe-{MPIS[0]}", cwd=site.folder,
+           env={"AP_SITE_FILE": path, "LD_PRELOAD": COLLECTOR})
+    assert len(list(spool.glob("*.mpicensus"))) == 2
 
 
 def test_slurmrestd_is_asked_once_and_nothing_is_stored(site):

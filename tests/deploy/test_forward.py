@@ -46,7 +46,8 @@ def test_a_record_keeps_its_owner_and_finds_its_shard(node):
     os.chown(node.local / NAME, 12345, 12345)
     node.forward()
     copy = node.central / "ab" / NAME
-    assert (copy.read_text(), copy.stat().st_uid, copy.stat().st_mode) == ("record", 12345, 0o100640)
+    assert copy.read_text() == "record"
+    assert (copy.stat().st_uid, copy.stat().st_mode) == (12345, 0o100640)
     assert node.left() == []
 
 

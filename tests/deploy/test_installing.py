@@ -12,9 +12,9 @@ from support.paths import BUILD, ROOT
 
 
 def make(goal, stage, prefix="/opt/census"):
-    return subprocess.run(["make", goal, f"BUILD={os.path.relpath(BUILD, ROOT)}", f"PREFIX={prefix}",
-                           f"DESTDIR={stage}", f"SYSCONFDIR={SYSCONFDIR}"], cwd=ROOT,
-                          capture_output=True, text=True)
+    return subprocess.run(["make", goal, f"BUILD={os.path.relpath(BUILD, ROOT)}",
+                           f"PREFIX={prefix}", f"DESTDIR={stage}", f"SYSCONFDIR={SYSCONFDIR}"],
+                          cwd=ROOT, capture_output=True, text=True)
 
 
 def files(folder):
@@ -58,7 +58,8 @@ def test_completion(tree, line, wanted):
                 _mpicensus "$1"; echo "${COMPREPLY[@]}" """
     done = subprocess.run(["bash", "-c", script, "bash",
                            tree / "share/bash-completion/completions/mpicensus",
-                           tree / "bin/mpicensus", *line.split(" ")], capture_output=True, text=True)
+                           tree / "bin/mpicensus", *line.split(" ")],
+                          capture_output=True, text=True)
     assert (done.stdout.split(), done.stderr) == (wanted, "")
 
 

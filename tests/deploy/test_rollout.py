@@ -2,12 +2,13 @@
 import grp
 import os
 import pwd
+import re
 import shutil
 import subprocess
 
 import pytest
 
-from support.paths import BUILD, COLLECTOR
+from support.paths import BUILD, COLLECTOR, ROOT
 
 SCRIPTS = BUILD / "libexec/mpicensus"
 ME = pwd.getpwuid(os.getuid()).pw_name
@@ -35,7 +36,8 @@ def test_it_keeps_the_users_preload_and_never_adds_twice(tmp_path):
 
 
 def test_it_honours_the_opt_out(tmp_path):
-    assert [prolog(tmp_path, AP_DISABLE=value) for value in ("1", "0", "")] == ["", ON, ON]
+    assert [prolog(tmp_path, AP_DISABLE=value) for value in ("1", "yes")] == ["", ""]
+    assert [prolog(tmp_path, AP_DISABLE=value) for value in ("0", "", "No")] == [ON] * 3
 
 
 def test_it_does_nothing_where_the_library_is_missing(tmp_path):
@@ -78,6 +80,15 @@ def test_mistakes_in_the_rollout_file_are_named(tmp_path):
     assert done.returncode == 1
     assert "rollout.conf:2: 'user' is not a key" in done.stdout
     assert "rollout.conf:3: percent: '101'" in done.stdout
+
+
+def test_every_key_of_the_example_files_is_known(tmp_path):
+    for example in ROOT / "collector/collector.conf", ROOT / "cron/rollout.conf":
+        settings = re.findall(r"(?m)^# ?(\w+ = .*\n)", example.read_text())
+        assert len(settings) >= 6
+        (tmp_path / example.name).write_text("".join(settings))
+    done = script(tmp_path, SCRIPTS / "preload", "--check")
+    assert (done.returncode, done.stdout) == (0, "")
 
 
 def test_notes_are_left_only_when_the_site_asks(census):
