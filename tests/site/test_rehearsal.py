@@ -1,4 +1,4 @@
-"""The deployment guide, followed on a real Slurm: two users' jobs, from submission to their mail."""
+"""The deployment guide, followed on a real Slurm: two users' jobs, from submission to mail."""
 import fcntl
 import os
 import pwd

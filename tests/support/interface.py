@@ -27,5 +27,5 @@ def interface(db):
     for view in VIEWS:
         parts[f"columns of {view}"] = header("sql", f"SELECT * FROM {view}", "--db", db)
     for query in first_column("query")[1:]:
-        parts[f"columns of query {query}"] = header("query", query, "--db", db, "--app", "app-mpich")
+        parts[f"columns of query {query}"] = header("query", query, "--db", db)
     return parts
