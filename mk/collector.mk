@@ -44,7 +44,7 @@ COLLECTOR_HEADERS := $(BUILD)/gen/build_info.h $(BUILD)/gen/functions.def
 
 SETTINGS_SOURCES := $(addprefix collector/common/,program.c settings.c site_file.c)
 SHARED_SOURCES := $(addprefix collector/common/,debug.c system.c)
-PRELOAD_SOURCES := $(addprefix collector/front/,loader.c preload.c scope.c)
+PRELOAD_SOURCES := $(addprefix collector/front/,loader.c preload.c scope.c weak.c)
 METER_SOURCES := $(wildcard collector/core/*.c collector/node/*.c collector/record/*.c)
 ABI_SOURCES := $(wildcard collector/mpi/*.c) $(BUILD)/gen/wrappers.c
 EXPORTS := $(call objects,collector,$(BUILD)/gen/exports.c)

@@ -1,6 +1,7 @@
 /* Finds the routes of the preloaded library. Nothing here runs before the first MPI call. */
 #include "collector/front/loader.h"
 #include "collector/front/scope.h"
+#include "collector/front/weak.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -44,6 +45,8 @@ static const struct route *route_in(const struct scope *scope, unsigned index)
     code next = (code)scope_find(scope->handle, route_name(index));
     if (!next)
         return NULL;
+    if (route_starts_mpi(index) || index / 2 == ID_MPI_Initialized)
+        weak_references_withdraw();
     if (route_starts_mpi(index))
         start_measuring(scope);
     const struct backend *used;

@@ -95,3 +95,11 @@ def test_a_weak_probe_finds_no_running_mpi(census):
     seen = unharmed(census, None, serial("weak_probe.c"))
     assert seen.done.stdout == "serial\nMPI does not start\n"
     assert not seen.records
+
+
+@pytest.mark.parametrize("form", ["program", "plug-in"])
+def test_a_weak_probe_finds_only_the_functions_that_the_mpi_has(census, mpi, form):
+    command = [program(mpi, "newer_functions.c", "-fPIC")] if form == "program" else [
+        serial("plugin_host.c"), program(mpi, "newer_functions.c", *SHARED)]
+    seen = unharmed(census, mpi, *command, ranks=1)
+    assert seen.calls["MPI_Pcontrol"].calls == 1
