@@ -1,5 +1,7 @@
 #include "collector/common/system.h"
 
+#include "collector/common/direct.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -34,7 +36,7 @@ static size_t read_fully(int file, char *buffer, size_t limit)
 {
     size_t length = 0;
     while (length < limit) {
-        ssize_t got = pread(file, buffer + length, limit - length, (off_t)length);
+        ssize_t got = DIRECT_SIZE(pread64, file, buffer + length, limit - length, (off_t)length);
         if (got > 0)
             length += (size_t)got;
         else if (got == 0 || errno != EINTR)
@@ -46,7 +48,8 @@ static size_t read_fully(int file, char *buffer, size_t limit)
 char *small_file_read(const char *path, size_t limit, size_t *length)
 {
     /* With O_NONBLOCK and pread, a FIFO in the file's place reads as empty. */
-    int file = descriptor_lift(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+    int file = descriptor_lift(
+        DIRECT_CALL(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
     if (file < 0)
         return NULL;
     char *text = malloc(limit + 1);
@@ -56,7 +59,7 @@ char *small_file_read(const char *path, size_t limit, size_t *length)
         if (length)
             *length = got;
     }
-    close(file);
+    DIRECT_CALL(close, file);
     return text;
 }
 
@@ -64,8 +67,8 @@ int descriptor_lift(int descriptor)
 {
     if (descriptor < 0 || descriptor > STDERR_FILENO)
         return descriptor;
-    int lifted = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    close(descriptor);
+    int lifted = DIRECT_CALL(fcntl, descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    DIRECT_CALL(close, descriptor);
     return lifted;
 }
 

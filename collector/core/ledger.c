@@ -1,5 +1,6 @@
 #include "collector/core/ledger.h"
 
+#include "collector/common/direct.h"
 #include "collector/core/ticks.h"
 
 #include <sys/mman.h>
@@ -9,7 +10,7 @@ struct ledger *ledger_map(int file, off_t offset)
 {
     int sharing = file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED;
     struct ledger *ledger =
-        mmap(NULL, sizeof *ledger, PROT_NONE, sharing | MAP_NORESERVE, file, offset);
+        direct_mmap(sizeof *ledger, PROT_NONE, sharing | MAP_NORESERVE, file, offset);
     if (ledger == MAP_FAILED)
         return NULL;
     madvise(ledger, sizeof *ledger, MADV_NOHUGEPAGE);

@@ -1,5 +1,6 @@
 #include "collector/node/background.h"
 
+#include "collector/common/direct.h"
 #include "collector/common/system.h"
 #include "collector/core/ticks.h"
 
@@ -51,12 +52,12 @@ static void leave_one_by_one(int first)
 {
     if (access("/proc/thread-self/fd", R_OK) != 0 || unshare(CLONE_FILES) != 0)
         return;
-    close(first);
+    DIRECT_CALL(close, first);
     DIR *list = opendir("/proc/thread-self/fd");
     for (const struct dirent *entry; list && (entry = readdir(list));) {
         int descriptor = number_of(entry->d_name);
         if (descriptor >= first && descriptor != dirfd(list))
-            close(descriptor);
+            DIRECT_CALL(close, descriptor);
     }
     if (list)
         closedir(list);

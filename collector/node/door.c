@@ -1,6 +1,7 @@
 #include "collector/node/door.h"
 
 #include "collector/common/debug.h"
+#include "collector/common/direct.h"
 #include "collector/common/system.h"
 #include "collector/node/node.h"
 
@@ -46,7 +47,7 @@ static void send_file(int socket, int file)
     *rights = (struct cmsghdr){
         .cmsg_len = CMSG_LEN(sizeof file), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
     memcpy(CMSG_DATA(rights), &file, sizeof file);
-    sendmsg(socket, &parcel.header, MSG_NOSIGNAL | MSG_DONTWAIT);
+    DIRECT_CALL(sendmsg, socket, &parcel.header, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
 static int receive_file(int socket)
@@ -55,8 +56,8 @@ static int receive_file(int socket)
     parcel_init(&parcel);
     int file = -1;
     const struct cmsghdr *rights = (struct cmsghdr *)parcel.control;
-    if (recvmsg(socket, &parcel.header, MSG_CMSG_CLOEXEC) == 1 && rights->cmsg_type == SCM_RIGHTS &&
-        rights->cmsg_len == CMSG_LEN(sizeof file))
+    if (DIRECT_CALL(recvmsg, socket, &parcel.header, MSG_CMSG_CLOEXEC) == 1 &&
+        rights->cmsg_type == SCM_RIGHTS && rights->cmsg_len == CMSG_LEN(sizeof file))
         memcpy(&file, CMSG_DATA(rights), sizeof file);
     return descriptor_lift(file);
 }
@@ -65,7 +66,7 @@ static bool is_same_user(int socket)
 {
     struct ucred peer;
     socklen_t length = sizeof peer;
-    return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &length) == 0 &&
+    return DIRECT_CALL(getsockopt, socket, SOL_SOCKET, SO_PEERCRED, &peer, &length) == 0 &&
            peer.uid == geteuid();
 }
 
@@ -80,7 +81,8 @@ static struct address address_of(uint64_t key)
 
 static void become_first(struct door *door, int socket)
 {
-    if (listen(socket, MOST_SEATS) == 0 && fcntl(socket, F_SETFL, O_NONBLOCK) == 0)
+    if (DIRECT_CALL(listen, socket, MOST_SEATS) == 0 &&
+        DIRECT_CALL(fcntl, socket, F_SETFL, O_NONBLOCK) == 0)
         door->file = node_file_create();
     door->socket = door->file >= 0 ? socket : -1;
 }
@@ -89,9 +91,9 @@ static void become_first(struct door *door, int socket)
 static bool knock(struct door *door, int socket, const struct address *address)
 {
     const struct timeval patience = {.tv_sec = PATIENCE_NS / SECOND_NS};
-    setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
-    setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-    if (connect(socket, (const struct sockaddr *)&address->name, address->length) != 0)
+    DIRECT_CALL(setsockopt, socket, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+    DIRECT_CALL(setsockopt, socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    if (DIRECT_CALL(connect, socket, (const struct sockaddr *)&address->name, address->length) != 0)
         return errno == ECONNREFUSED;
     if (!is_same_user(socket))
         return false;
@@ -106,18 +108,18 @@ struct door door_enter(uint64_t key)
     struct door door = {.socket = -1, .file = -1};
     int64_t deadline = clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
     for (;;) {
-        int own = descriptor_lift(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+        int own = descriptor_lift(DIRECT_CALL(socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
         if (own < 0) {
             debug("no socket: %m");
             return door;
         }
         bool try_again = false;
-        if (bind(own, (const struct sockaddr *)&address.name, address.length) == 0)
+        if (DIRECT_CALL(bind, own, (const struct sockaddr *)&address.name, address.length) == 0)
             become_first(&door, own);
         else if (errno == EADDRINUSE)
             try_again = knock(&door, own, &address);
         if (door.socket != own)
-            close(own);
+            DIRECT_CALL(close, own);
         if (!try_again || clock_ns(CLOCK_MONOTONIC) > deadline)
             return door;
         usleep(RETRY_MICROSECONDS);
@@ -126,9 +128,12 @@ struct door door_enter(uint64_t key)
 
 void door_serve(struct door *door, int milliseconds)
 {
-    if (poll(&(struct pollfd){.fd = door->socket, .events = POLLIN}, 1, milliseconds) == 0)
+    struct pollfd watched = {.fd = door->socket, .events = POLLIN};
+    int64_t patience_ns = milliseconds * MILLISECOND_NS;
+    struct timespec patience = {patience_ns / SECOND_NS, patience_ns % SECOND_NS};
+    if (DIRECT_CALL(ppoll, &watched, 1, &patience, NULL, (size_t)0) == 0)
         return;
-    int guest = descriptor_lift(accept4(door->socket, NULL, NULL, SOCK_CLOEXEC));
+    int guest = descriptor_lift(DIRECT_CALL(accept4, door->socket, NULL, NULL, SOCK_CLOEXEC));
     if (guest < 0) {
         if (errno != EAGAIN && errno != ECONNABORTED)
             door_close(door);
@@ -138,12 +143,12 @@ void door_serve(struct door *door, int milliseconds)
         send_file(guest, door->file);
         door->admitted++;
     }
-    close(guest);
+    DIRECT_CALL(close, guest);
 }
 
 void door_close(struct door *door)
 {
     if (door->socket >= 0)
-        close(door->socket);
+        DIRECT_CALL(close, door->socket);
     door->socket = -1;
 }

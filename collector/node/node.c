@@ -1,6 +1,7 @@
 #include "collector/node/node.h"
 
 #include "collector/common/debug.h"
+#include "collector/common/direct.h"
 #include "collector/common/system.h"
 
 #include <errno.h>
@@ -9,7 +10,6 @@
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/random.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { SEALS = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL };
@@ -45,7 +45,7 @@ static void board_init(struct board *board, uint32_t capacity)
 static struct board *board_map(int file)
 {
     int sharing = file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED;
-    struct board *board = mmap(NULL, sizeof *board, PROT_READ | PROT_WRITE, sharing, file, 0);
+    struct board *board = direct_mmap(sizeof *board, PROT_READ | PROT_WRITE, sharing, file, 0);
     return board == MAP_FAILED ? NULL : board;
 }
 
@@ -59,11 +59,11 @@ int node_file_create(void)
     }
     int file = descriptor_lift(memfd_create("mpicensus", MFD_CLOEXEC | MFD_ALLOW_SEALING));
     struct board *board = NULL;
-    if (file < 0 || ftruncate(file, ledger_offset(capacity)) != 0 ||
-        fcntl(file, F_ADD_SEALS, SEALS) != 0 || !(board = board_map(file))) {
+    if (file < 0 || DIRECT_CALL(ftruncate, file, ledger_offset(capacity)) != 0 ||
+        DIRECT_CALL(fcntl, file, F_ADD_SEALS, SEALS) != 0 || !(board = board_map(file))) {
         debug("no shared memory: %m");
         if (file >= 0)
-            close(file);
+            DIRECT_CALL(close, file);
         return -1;
     }
     board_init(board, capacity);
@@ -74,10 +74,9 @@ int node_file_create(void)
 /* Only a sealed file cannot shrink under a mapping, which would end the program with SIGBUS. */
 static bool holds_seats(int file, unsigned seats)
 {
-    struct stat about;
-    int seals = fcntl(file, F_GET_SEALS);
-    return seals >= 0 && (seals & SEALS) == SEALS && fstat(file, &about) == 0 &&
-           about.st_size >= ledger_offset(seats);
+    int seals = DIRECT_CALL(fcntl, file, F_GET_SEALS);
+    return seals >= 0 && (seals & SEALS) == SEALS &&
+           DIRECT_SIZE(lseek, file, (off_t)0, SEEK_END) >= ledger_offset(seats);
 }
 
 bool node_sit(struct node *node, int file, int rank)
@@ -104,7 +103,7 @@ bool node_sit(struct node *node, int file, int rank)
 void node_leave(struct node *node)
 {
     pthread_mutex_unlock(&node_self(node)->alive);
-    close(node->file);
+    DIRECT_CALL(close, node->file);
 }
 
 bool node_open_private(struct node *node)
@@ -159,8 +158,8 @@ bool node_is_alive(const struct node *node, unsigned seat)
 bool node_read(const struct node *node, unsigned seat, size_t offset, void *buffer, size_t bytes)
 {
     if (node->file >= 0)
-        return pread(node->file, buffer, bytes, ledger_offset(seat) + (off_t)offset) ==
-               (ssize_t)bytes;
+        return DIRECT_SIZE(pread64, node->file, buffer, bytes,
+                           ledger_offset(seat) + (off_t)offset) == (ssize_t)bytes;
     memcpy(buffer, (const char *)node->ledger + offset, bytes);
     return true;
 }

@@ -1,6 +1,7 @@
 #include "collector/node/scribe.h"
 
 #include "collector/common/debug.h"
+#include "collector/common/direct.h"
 #include "collector/common/system.h"
 #include "collector/node/background.h"
 #include "collector/node/door.h"
@@ -57,7 +58,7 @@ static void take_seat(void)
     scribe.door = door_enter(hash_text(key, scribe.settings->local_folder));
     if (scribe.door.file >= 0 && !node_sit(&scribe.shared, scribe.door.file, scribe.launch->rank)) {
         door_close(&scribe.door);
-        close(scribe.door.file);
+        DIRECT_CALL(close, scribe.door.file);
     }
 }
 

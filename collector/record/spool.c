@@ -1,6 +1,7 @@
 #include "collector/record/spool.h"
 
 #include "collector/common/debug.h"
+#include "collector/common/direct.h"
 #include "collector/common/system.h"
 #include "collector/core/ticks.h"
 
@@ -17,7 +18,7 @@ enum { RECORD_MODE = 0640, SHARD_DIGITS = 2 };
 static bool write_fully(int file, const char *text, size_t length)
 {
     while (length > 0) {
-        ssize_t written = write(file, text, length);
+        ssize_t written = DIRECT_SIZE(write, file, text, length);
         if (written == 0 || (written < 0 && errno != EINTR))
             return false;
         text += written > 0 ? written : 0;
@@ -32,13 +33,15 @@ static int write_and_rename(const char *temporary, const char *path, const char 
 {
     if (length > file_size_limit())
         return EFBIG;
-    int file = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, RECORD_MODE);
+    int file = DIRECT_CALL(openat, AT_FDCWD, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                           RECORD_MODE);
     if (file < 0)
         return errno;
     file = descriptor_lift(file);
-    fchmod(file, RECORD_MODE); /* whatever the umask; some file systems have no modes */
+    /* Whatever the umask. Some file systems have no modes. */
+    DIRECT_CALL(fchmod, file, RECORD_MODE);
     int error = write_fully(file, text, length) ? 0 : errno ? errno : EIO;
-    if (close(file) != 0 && !error)
+    if (DIRECT_CALL(close, file) != 0 && !error)
         error = errno;
     if (!error && rename(temporary, path) != 0)
         error = errno;

@@ -1,6 +1,7 @@
 #include "collector/record/usage.h"
 
 #include "collector/common/debug.h"
+#include "collector/common/direct.h"
 #include "collector/common/system.h"
 #include "collector/core/ticks.h"
 #include "collector/record/events.h"
@@ -50,7 +51,7 @@ void usage_open(pid_t thread)
 
 static bool read_counter(const struct counter *counter, struct reading *reading)
 {
-    return read(counter->descriptor, reading, sizeof *reading) == sizeof *reading;
+    return DIRECT_SIZE(read, counter->descriptor, reading, sizeof *reading) == sizeof *reading;
 }
 
 void usage_begin(void)
@@ -107,5 +108,5 @@ void usage_close(void)
     for (unsigned i = 0; i < event_count; i++)
         for (unsigned term = 0; term < events[i].term_count; term++)
             if (counters[i][term].descriptor >= 0)
-                close(counters[i][term].descriptor);
+                DIRECT_CALL(close, counters[i][term].descriptor);
 }

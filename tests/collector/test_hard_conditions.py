@@ -154,3 +154,11 @@ def test_a_process_without_mpi_is_left_alone(census):
     (bare_calls, bare_files), (calls, files) = system_calls(""), system_calls(COLLECTOR)
     assert calls == bare_calls
     assert files - bare_files == {str(COLLECTOR)}
+
+
+@any_mpi
+def test_a_layer_over_files_never_sees_the_collectors_descriptors(census, mpi):
+    seen = unharmed(census, mpi, program(mpi, "endings.c"), "at-once",
+                    behind=serial("file_layer.c", *SHARED, "-U_FORTIFY_SOURCE"))
+    assert seen.done.stdout.count("0 calls on descriptors") == 2
+    assert seen.run("status") == "complete"
