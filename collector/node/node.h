@@ -39,8 +39,9 @@ struct board {
     _Atomic uint64_t news;   /* rises with each event that calls for a record */
     _Atomic int64_t due_ns;  /* when the next snapshot is due, on the monotonic clock; 0 at first */
     _Atomic uint32_t timekeeper; /* the seat that wrote the last snapshot */
-    pthread_mutex_t writing;     /* robust; it guards the two members below */
-    uint64_t news_written, sequence;
+    pthread_mutex_t writing;     /* robust; it guards changes of the two members below */
+    _Atomic uint64_t news_written;
+    uint64_t sequence;
     struct member members[MOST_SEATS];
 } __attribute__((aligned(LARGEST_PAGE)));
 

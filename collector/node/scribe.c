@@ -156,7 +156,9 @@ static int64_t keep_time(const struct node *node)
 {
     struct board *board = node->board;
     int64_t due = board->due_ns;
-    if (due == NEVER || node_self(node)->state != MEMBER_RUNNING)
+    /* A rank may wait in MPI_Finalize for hours, and be killed there. */
+    bool has_news = node_self(node)->state == MEMBER_RUNNING || board->news_written < scribe.news;
+    if (due == NEVER || !has_news)
         return NEVER;
     if (due == 0) {
         if (atomic_compare_exchange_strong(&board->due_ns, &due, next_snapshot(node, true)))

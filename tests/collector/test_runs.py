@@ -126,6 +126,18 @@ def test_a_dead_node_leaves_the_rest_usable(census, mpi):
     assert core_hours == approx(2 * seen.record["cores"] * seconds / 3600, rel=0.01)
 
 
+@hydra
+def test_a_node_that_waits_in_finalize_is_kept(census, mpi):
+    def has_finalised(records):
+        return past_the_barriers(records) and any(
+            FINALISED in record["ranks"]["state"] for record in records)
+
+    seen = observe_when(has_finalised, census, mpi, endings(mpi), "kill-while-finalising",
+                        launcher=TWO_NODES, code=None, env={"AP_SNAPSHOT": 1}, patience=9)
+    assert states(seen) == {0: FINALISED, 1: RUNNING}
+    assert_kept_as_partial(seen)
+
+
 def assert_separate_runs(census, count, nodes):
     census.ingest()
     assert census.rows("SELECT status, job_id, ranks_recorded, nodes, calls, count(*)"

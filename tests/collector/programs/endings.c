@@ -85,6 +85,16 @@ static void in_good_time(void)
     await_go();
 }
 
+/* Rank 0 waits in MPI_Finalize for a rank that never gets there. */
+static void while_finalising(void)
+{
+    begin();
+    if (rank == 1) {
+        await_go();
+        raise(SIGKILL);
+    }
+}
+
 /* The survivor calls a new function only after the other has gone. */
 static void outlive(int victim)
 {
@@ -121,6 +131,7 @@ int main(int argc, char **argv)
         {"kill-later", by_kill_later, MPI_THREAD_SINGLE},
         {"time-limit", by_time_limit, MPI_THREAD_SINGLE},
         {"snapshot-then-kill", after_asking_for_a_snapshot, MPI_THREAD_SINGLE},
+        {"kill-while-finalising", while_finalising, MPI_THREAD_SINGLE},
         {"rank-0-first", rank_0_first, MPI_THREAD_SINGLE},
         {"rank-1-first", rank_1_first, MPI_THREAD_SINGLE},
     };
