@@ -100,6 +100,7 @@ struct polls {
 };
 
 struct comm;
+struct scratch;
 
 /* What the arguments of a call came to, for the next call with the same: see mpi/handles.h. */
 struct shape {
@@ -131,8 +132,7 @@ struct thread {
         struct comm *comm;
     } comms[1 << COMM_CACHE_BITS];
     struct cell *buckets[1 << CELL_BUCKET_BITS];
-    void *scratch; /* for long arrays of requests */
-    size_t scratch_bytes;
+    struct scratch *scratch; /* for long arrays of requests; NULL while a call has it */
     struct thread *next_retired;
 } __attribute__((aligned(2 * CACHE_LINE)));
 

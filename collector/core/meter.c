@@ -213,16 +213,35 @@ void thread_unwind(struct thread *self)
     self->tally.rows[self->tally.flight.function].ticks += ticks;
 }
 
-void *thread_scratch(struct thread *self, size_t bytes)
+struct scratch {
+    size_t bytes;
+    max_align_t room[];
+};
+
+void *thread_borrow(struct thread *self, size_t bytes)
 {
-    if (bytes > self->scratch_bytes) {
+    struct scratch *scratch = self->scratch;
+    self->scratch = NULL;
+    if (!scratch || bytes > scratch->bytes) {
+        int saved_errno = errno;
+        free(scratch);
+        scratch = malloc(sizeof *scratch + bytes);
+        errno = saved_errno;
+        if (!scratch)
+            return NULL;
+        scratch->bytes = bytes;
+    }
+    return scratch->room;
+}
+
+void thread_give_back(struct thread *self, void *borrowed)
+{
+    if (self->scratch) {
         int saved_errno = errno;
         free(self->scratch);
-        self->scratch = malloc(bytes);
-        self->scratch_bytes = self->scratch ? bytes : 0;
         errno = saved_errno;
     }
-    return self->scratch;
+    self->scratch = (struct scratch *)((char *)borrowed - offsetof(struct scratch, room));
 }
 
 /* The next unused element of one of the ledger's arrays, or NULL. */

@@ -47,8 +47,10 @@ uint64_t thread_land(struct thread *self, uint64_t end);
 /* Ends the call that an exception is leaving. */
 void thread_unwind(struct thread *self);
 
-/* At least so many bytes, which last until the thread's next call; NULL if there is no memory. */
-void *thread_scratch(struct thread *self, size_t bytes);
+/* At least so many bytes, or NULL if there is no memory. A call has them to itself until it gives
+ * them back, since user-level threads can have several calls under way on one thread. */
+void *thread_borrow(struct thread *self, size_t bytes);
+void thread_give_back(struct thread *self, void *borrowed);
 
 /* Finds or makes a cell. Never NULL: without room, the counts go to one that no record shows. */
 struct cell *cell_find(struct thread *self, uint32_t key);

@@ -22,7 +22,7 @@ struct watch_room {
 static struct watch watch_long_array(struct thread *self, int count)
 {
     size_t each = sizeof(struct request *) + sizeof(MPI_Status) + sizeof(MPI_Request);
-    struct watch watch = {self, count, .taken = thread_scratch(self, (size_t)count * each)};
+    struct watch watch = {self, count, .taken = thread_borrow(self, (size_t)count * each)};
     if (!watch.taken) {
         meter_lost_count();
         return (struct watch){.self = self};
@@ -52,6 +52,8 @@ HOT void watch_release(const struct watch *watch)
 {
     if (unlikely(watch->taken))
         put_back_all(*watch);
+    if (unlikely(watch->count > SHORT_ARRAY))
+        thread_give_back(watch->self, (struct request **)watch->statuses - watch->count);
 }
 
 /* Bad arguments are left for MPI to refuse. */

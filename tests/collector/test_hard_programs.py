@@ -63,6 +63,11 @@ def test_counting_goes_on_after_an_error_handler_jumps_or_throws(census, mpi, so
     assert seen.calls.get("MPI_Send", (0, 0, 0))[1:] == (0, 0)
 
 
+def test_user_level_threads_may_have_two_waits_under_way(census, mpi):
+    seen = unharmed(census, mpi, program(mpi, "fibres.c"), "two-waits", ranks=1)
+    assert_exact(seen, {"MPI_Irecv": (99, 0, 396, [4] * 99)})
+
+
 def stub_plugin(*flags):
     return serial("plugin.c", *SHARED, serial("stub_mpi.c", *SHARED, *flags))
 
