@@ -18,7 +18,7 @@ static const double BATCH_SECONDS = 5e-3, SHORTEST_SECONDS = 1e-9, PROGRESS_SECO
 
 struct visit {
     const struct replay *replay;
-    double deadline;
+    double deadline, turn_ends; /* after its turn, a visit starts no round but the first */
     struct call call;
     MPI_Comm comm;
     struct payload payload;
@@ -26,13 +26,13 @@ struct visit {
     MPI_Comm comms[MOST_CONTENDERS];
     bool wrong[MOST_CONTENDERS];
     size_t count;
-    bool late;
+    bool late, turn_over;
 };
 
 /* Returns the median over the calls of the slowest rank's time. */
 static double run_batch(struct visit *visit, size_t contender, int calls)
 {
-    enum { WRONG, LATE, WARM_UP, FIRST_TIMED };
+    enum { WRONG, LATE, TURN_OVER, WARM_UP, FIRST_TIMED };
     double shared[FIRST_TIMED + MOST_CALLS] = {0};
     const struct library *library = visit->replay->library;
     library_choose(library, visit->payload.collective, &visit->contenders[contender]);
@@ -50,9 +50,11 @@ static double run_batch(struct visit *visit, size_t contender, int calls)
     }
     library_release(library, visit->payload.collective);
     shared[LATE] = clock_elapsed() > visit->deadline;
+    shared[TURN_OVER] = clock_elapsed() > visit->turn_ends;
     team_maximum(visit->comm, shared, FIRST_TIMED + calls);
     visit->wrong[contender] |= shared[WRONG] > 0;
     visit->late |= shared[LATE] > 0;
+    visit->turn_over = shared[TURN_OVER] > 0;
     return median_of(shared + FIRST_TIMED, (size_t)calls);
 }
 
@@ -106,6 +108,8 @@ static void run_rounds(struct visit *visit, struct point *point, int pass)
             seconds[order[done]] = run_batch(visit, order[done], calls);
         if (done == visit->count && visit->replay->rank == 0)
             record_round(visit, point, seconds, calls);
+        if (visit->turn_over)
+            break;
     }
     for (size_t i = 0; i < point->timing_count; i++)
         point->timings[i].wrong |= visit->wrong[i];
@@ -170,7 +174,7 @@ struct sweep {
     struct replay *replay;
     double deadline, next_progress;
     int pass;
-    size_t points, settled;
+    size_t points, visited, settled;
     bool late;
 };
 
@@ -184,12 +188,23 @@ static void show_progress(struct sweep *sweep)
            sweep->points, format_seconds(ceil(fmax(0, sweep->deadline - now))).text);
 }
 
+/* A first visit has an even share of the time left, so that a slow point cannot leave all cells
+ * unmeasured. */
+static double take_turn(struct sweep *sweep)
+{
+    if (sweep->pass > 0)
+        return sweep->deadline;
+    double now = clock_elapsed();
+    return now + (sweep->deadline - now) / (double)(sweep->points - sweep->visited++);
+}
+
 static void visit_point(struct sweep *sweep, struct result_cell *cell, struct trial *trial,
                         struct point *point)
 {
     show_progress(sweep);
     struct visit visit = {.replay = sweep->replay,
                           .deadline = sweep->deadline,
+                          .turn_ends = take_turn(sweep),
                           .comm = team_first((int)trial->ranks)};
     if (visit.comm != MPI_COMM_NULL) {
         trial->nodes = trial->nodes ? trial->nodes : team_nodes(visit.comm);

@@ -77,6 +77,15 @@ def test_it_keeps_to_max_seconds_and_names_what_is_left(mpi, tmp_path):
     assert "MPI_Bcast 64-128 MiB 2 no time was left" in text
 
 
+def test_slow_calls_share_the_time_among_the_cells(tmp_path):
+    """The first cell's twelve rounds would take all the time, and one round uses up its share."""
+    slow = build(MPIS[0], "tests/tune/slow.c", "-shared", "-fPIC")
+    cells = [("MPI_Allreduce", 16 << power, 2) for power in range(8)]
+    _, found = run(MPIS[0], tmp_path, profile(MPIS[0], cells), "--max-seconds", 10, *QUICK,
+                   preload=[slow])
+    assert {len(point["timings"][0]["seconds"]) for point in points(found)} == {1}
+
+
 def test_a_wrong_result_is_caught(mpi, tmp_path):
     fault = build(mpi, "tests/tune/corrupt.c", "-shared", "-fPIC")
     emitted = Emitted(tmp_path, results(mpi, [
