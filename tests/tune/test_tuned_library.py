@@ -20,7 +20,8 @@ SAFE = {
         "MPI_Barrier": "linear double_ring recursive_doubling bruck two_proc tree",
         "MPI_Bcast": "basic_linear chain pipeline binary_tree binomial knomial",
         "MPI_Reduce": "linear in-order_binary rabenseifner"}}
-SIZES = [4, 8, 12, 16, 28, 64, 200, 4096, 12000]  # those of conformance.c
+# Every bin up to 16 KiB, so that the rules also catch the calls that the library makes itself.
+SIZES = [1, *(size << power for power in range(13) for size in (2, 3))]
 RANKS = [2, 3, 4, 5]
 TWO_NODES = {"MPIR_CVAR_NUM_CLIQUES": 2}
 
@@ -40,8 +41,7 @@ def conform(mpi, folder, env, **options):
     *[(mpi, turn, TWO_NODES) for mpi in MPIS if mpi == "mpich" for turn in (1, 2, 3)]])
 def test_every_collective_is_right_under_every_algorithm(mpi, turn, layout, tmp_path):
     winners = nth_algorithms(mpi, turn)
-    cells = [cell(function, size, ranks, {name: 0.5},
-                  sizes=[size] if function != "MPI_Barrier" else None)
+    cells = [cell(function, size, ranks, {name: 0.5})
              for function, name in winners.items() for ranks in RANKS
              for size in (SIZES if function != "MPI_Barrier" else [0])]
     emitted = Emitted(tmp_path, results(mpi, cells))
