@@ -49,7 +49,7 @@ static double wait_beyond_jitter(const struct subject *subject)
     double seconds = 0;
     for (size_t i = 0, count = subject_calls(subject); i < count; i++) {
         const struct run_call *call = &subject->run->calls[i];
-        if (call->wait_seconds > subject->limits->jitter * (double)call->calls)
+        if (waits_for_late_ranks(subject, (double)call->calls, call->seconds, call->wait_seconds))
             seconds += call->wait_seconds;
     }
     return seconds;

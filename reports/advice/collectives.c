@@ -65,8 +65,9 @@ static bool takes_too_long(const struct subject *subject, const struct selection
     struct tally tally = tally_selection(subject, selection);
     finding->share = run_share(run, tally.seconds);
     /* Waiting for late ranks would only move to the next call. */
-    bool mostly_waiting = tally.wait_seconds > subject->limits->waiting * tally.seconds &&
-                          tally.wait_seconds > subject->limits->jitter * tally.calls;
+    bool mostly_waiting =
+        tally.wait_seconds > subject->limits->waiting * tally.seconds &&
+        waits_for_late_ranks(subject, tally.calls, tally.seconds, tally.wait_seconds);
     double calls_per_rank = ceil(tally.calls / (double)run->ranks);
     if (finding->share <= selection->allowed_share || mostly_waiting ||
         calls_per_rank < selection->least_calls_per_rank)

@@ -37,6 +37,18 @@ static inline double idle_share(const struct run *run)
     return run->communication_efficiency * (1 - run->load_balance);
 }
 
+/* Whether the waiting in some calls is for ranks that were busy elsewhere. It is the machine's
+ * doing if it is brief, or if it is far more than all the time outside those calls could cause. */
+static inline bool waits_for_late_ranks(const struct subject *subject, double calls, double seconds,
+                                        double wait_seconds)
+{
+    static const double margin = 2;
+    const struct run *run = subject->run;
+    double explicable = (double)(run->ranks - 1) * (1 - run_share(run, seconds));
+    return wait_seconds > subject->limits->jitter * calls &&
+           run_share(run, wait_seconds) < margin * explicable;
+}
+
 /* For calls whose waiting is not measured: whether it could be most of their share, as when a
  * coordinator sits in a receive. */
 static inline bool may_be_idling(const struct subject *subject, double share)

@@ -52,6 +52,10 @@ CASES = {
         run(taking(0.12, "MPI_Barrier", size=0, transfer=0.1), taking(0.3, "MPI_Gather")), []),
     "waiting that is only jitter": (
         run(taking(0.5, "MPI_Barrier", 10**7, 0, transfer=0.3)), ["barriers"]),
+    "waiting with no work to wait for": (
+        run(taking(0.98, "MPI_Allreduce", size=8, transfer=0.01)), ["tiny-allreduce"]),
+    "waiting for each rank in turn": (
+        run(taking(0.75, "MPI_Allreduce", size=8, transfer=0.01)), ["imbalance"]),
     "mostly waiting": (run(taking(0.5, "MPI_Barrier", size=0, transfer=0.49)), ["imbalance"]),
     "mostly transfer": (run(taking(0.5, "MPI_Barrier", size=0, transfer=0.51)), ["barriers"]),
     "mostly waiting, in little MPI": (run(taking(0.05, "MPI_Barrier", size=0, transfer=0.1)), []),
