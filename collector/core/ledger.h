@@ -175,7 +175,7 @@ struct ledger {
     struct samples samples[MOST_SAMPLED_CELLS];
     struct cell cells[MOST_CELLS];
     struct thread threads[MOST_THREADS];
-} __attribute__((aligned(LARGEST_PAGE)));
+};
 
 /* Maps a ledger from `file`, or from private memory if that is -1. NULL if that fails. */
 struct ledger *ledger_map(int file, off_t offset);

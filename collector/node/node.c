@@ -16,7 +16,7 @@ enum { SEALS = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL };
 
 static off_t ledger_offset(unsigned seat)
 {
-    return (off_t)(sizeof(struct board) + seat * sizeof(struct ledger));
+    return (off_t)(BOARD_BYTES + seat * LEDGER_BYTES);
 }
 
 static void robust_mutex_init(pthread_mutex_t *mutex)
@@ -51,8 +51,8 @@ static struct board *board_map(int file)
 
 int node_file_create(void)
 {
-    uint64_t room = excess(file_size_limit(), sizeof(struct board));
-    uint32_t capacity = (uint32_t)lesser(room / sizeof(struct ledger), MOST_SEATS);
+    uint64_t room = excess(file_size_limit(), BOARD_BYTES);
+    uint32_t capacity = (uint32_t)lesser(room / LEDGER_BYTES, MOST_SEATS);
     if (capacity < 2) {
         debug("the limit on file size leaves no room for shared memory");
         return -1;

@@ -7,6 +7,7 @@
 #include "collector/core/ticks.h"
 
 #include <pthread.h>
+#include <sys/param.h>
 
 enum { MOST_SEATS = 1024, RECORD_ID_DIGITS = 32 };
 
@@ -43,7 +44,11 @@ struct board {
     _Atomic uint64_t news_written;
     uint64_t sequence;
     struct member members[MOST_SEATS];
-} __attribute__((aligned(LARGEST_PAGE)));
+};
+
+/* The room that each takes in the node's file, where a mapping must start at a page. */
+#define BOARD_BYTES roundup(sizeof(struct board), LARGEST_PAGE)
+#define LEDGER_BYTES roundup(sizeof(struct ledger), LARGEST_PAGE)
 
 /* One rank's view of its node. */
 struct node {

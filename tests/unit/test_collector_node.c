@@ -59,7 +59,7 @@ START_TEST(a_file_that_could_shrink_is_refused)
 {
     struct node node;
     int file = memfd_create("unsealed", MFD_ALLOW_SEALING);
-    ck_assert_int_eq(ftruncate(file, sizeof(struct board) + sizeof(struct ledger)), 0);
+    ck_assert_int_eq(ftruncate(file, BOARD_BYTES + LEDGER_BYTES), 0);
     ck_assert(!node_sit(&node, file, 0));
 }
 
@@ -67,13 +67,13 @@ START_TEST(the_limit_on_file_size_bounds_the_seats)
 {
     struct rlimit limit;
     getrlimit(RLIMIT_FSIZE, &limit);
-    limit.rlim_cur = sizeof(struct board) + 2 * sizeof(struct ledger);
+    limit.rlim_cur = BOARD_BYTES + 2 * LEDGER_BYTES;
     setrlimit(RLIMIT_FSIZE, &limit);
     struct node nodes[3];
     int file = node_file_create();
     ck_assert(node_sit(&nodes[0], file, 0) && node_sit(&nodes[1], file, 1));
     ck_assert(!node_sit(&nodes[2], file, 2));
-    limit.rlim_cur = sizeof(struct ledger);
+    limit.rlim_cur = LEDGER_BYTES;
     setrlimit(RLIMIT_FSIZE, &limit);
     ck_assert_int_eq(node_file_create(), -1);
 }
