@@ -132,9 +132,11 @@ void handles_forget_all(void)
 static uint64_t name_of(MPI_Comm handle, const struct comm *comm)
 {
     static _Atomic uint64_t lone_comms;
+    if (comm->is_inter)
+        return 0;
     if (comm->size == 1)
         return hash_number((uint64_t)world.rank, ++lone_comms) | 1;
-    if (!comm->lineage || comm->is_inter)
+    if (!comm->lineage)
         return 0;
     int first = comm->size == world.size ? 0 : world_rank_in(handle, 0);
     return first < 0 ? 0 : hash_number(comm->lineage, (uint64_t)first) | 1;

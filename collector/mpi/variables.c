@@ -6,6 +6,7 @@
 #include "collector/common/debug.h"
 #include "collector/common/system.h"
 #include "collector/mpi/library.h"
+#include "collector/record/process_state.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
@@ -50,7 +51,11 @@ static bool open_tool(struct tool *tool)
     mpi.Initialized(&has_world);
     if (has_world)
         mpi.Query_thread(&level);
-    return is_whole && tool->init_thread(level, &provided) == MPI_SUCCESS;
+    struct process_state state;
+    process_state_save(&state);
+    bool is_open = is_whole && tool->init_thread(level, &provided) == MPI_SUCCESS;
+    process_state_restore(&state);
+    return is_open;
 }
 
 static bool is_chosen(const char *name)
