@@ -49,7 +49,8 @@ def test_the_archive_rebuilds_it(release):
 def test_the_records_load_as_they_did(release):
     db = release / "new.db"
     tool("jobs", "import", "--db", db, release / "jobs.txt")
-    tool("ingest", "--once", "--settle", 0, "--trust-user", "--spool", release / "spool", "--db", db)
+    tool("ingest", "--once", "--settle", 0, "--trust-user", "--spool", release / "spool",
+         "--db", db)
     assert_views_as_released(release, db)
 
 
