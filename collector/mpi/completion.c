@@ -4,75 +4,84 @@
 
 enum { SHORT_ARRAY = 32 };
 
-/* The requests of a call, noted before MPI overwrites the handles of those that complete. */
+/* The requests of a call, noted before MPI overwrites the handles of those that complete.
+ * Never copy one: wide loads of what was just stored stall until the program's own stores, which
+ * may miss the cache, have all gone out. */
 struct watch {
     struct thread *self;
     int count;
     MPI_Request *handles;
     struct request **taken; /* NULL if no other thread can get at the handles before this one */
     MPI_Status *statuses;
+    struct {
+        MPI_Request handles[SHORT_ARRAY];
+        struct request *taken[SHORT_ARRAY];
+        MPI_Status statuses[SHORT_ARRAY];
+    } room;
 };
 
-struct watch_room {
-    struct request *taken[SHORT_ARRAY];
-    MPI_Status statuses[SHORT_ARRAY];
-    MPI_Request handles[SHORT_ARRAY];
-};
-
-static struct watch watch_long_array(struct thread *self, int count)
+static void watch_long_array(struct watch *watch)
 {
     size_t each = sizeof(struct request *) + sizeof(MPI_Status) + sizeof(MPI_Request);
-    struct watch watch = {self, count, .taken = thread_borrow(self, (size_t)count * each)};
-    if (!watch.taken) {
+    struct request **borrowed = thread_borrow(watch->self, (size_t)watch->count * each);
+    if (!borrowed) {
         meter_lost_count();
-        return (struct watch){.self = self};
+        watch->count = 0;
+        return;
     }
-    watch.statuses = (MPI_Status *)(watch.taken + count);
-    watch.handles = (MPI_Request *)(watch.statuses + count);
-    return watch;
+    watch->statuses = (MPI_Status *)(borrowed + watch->count);
+    watch->handles = (MPI_Request *)(watch->statuses + watch->count);
 }
 
-static void take_all(struct watch watch)
+static struct request **room_for_taken(struct watch *watch)
 {
-    for (int i = 0; i < watch.count; i++)
-        watch.taken[i] = request_take(WORD(watch.handles[i]));
+    return watch->count > SHORT_ARRAY ? (struct request **)watch->statuses - watch->count
+                                      : watch->room.taken;
 }
 
-static void put_back_all(struct watch watch)
+static void take_all(struct watch *watch)
 {
-    for (int i = 0; i < watch.count; i++)
-        if (watch.taken[i])
-            request_put_back(watch.taken[i], WORD(watch.handles[i]));
+    watch->taken = room_for_taken(watch);
+    for (int i = 0; i < watch->count; i++)
+        watch->taken[i] = request_take(WORD(watch->handles[i]));
+}
+
+static void put_back_all(const struct watch *watch)
+{
+    for (int i = 0; i < watch->count; i++)
+        if (watch->taken[i])
+            request_put_back(watch->taken[i], WORD(watch->handles[i]));
 }
 
 /* A watch puts back what has not completed when it goes out of scope, by an exception or not. */
 #define WATCH __attribute__((cleanup(watch_release))) struct watch
 
-HOT void watch_release(const struct watch *watch)
+HOT void watch_release(struct watch *watch)
 {
     if (unlikely(watch->taken))
-        put_back_all(*watch);
+        put_back_all(watch);
     if (unlikely(watch->count > SHORT_ARRAY))
-        thread_give_back(watch->self, (struct request **)watch->statuses - watch->count);
+        thread_give_back(watch->self, room_for_taken(watch));
 }
 
 /* Bad arguments are left for MPI to refuse. */
-HOT struct watch watch_begin(struct thread *self, struct watch_room *room, int count,
-                             const MPI_Request *requests)
+HOT void watch_begin(struct watch *watch, struct thread *self, int count,
+                     const MPI_Request *requests)
 {
-    struct watch watch = {self, requests && count > 0 ? count : 0, room->handles, room->taken,
-                          room->statuses};
-    if (unlikely(watch.count > SHORT_ARRAY))
-        watch = watch_long_array(self, count);
-    if (watch.count == 1)
-        watch.handles[0] = requests[0];
-    else if (watch.count > 1)
-        memcpy(watch.handles, requests, (size_t)watch.count * sizeof(MPI_Request));
+    watch->self = self;
+    watch->count = requests && count > 0 ? count : 0;
+    watch->handles = watch->room.handles;
+    watch->taken = NULL;
+    watch->statuses = watch->room.statuses;
+    if (likely(watch->count == 1)) {
+        watch->handles[0] = requests[0];
+    } else if (watch->count > 1) {
+        if (unlikely(watch->count > SHORT_ARRAY))
+            watch_long_array(watch);
+        memcpy(watch->handles, requests, (size_t)watch->count * sizeof(MPI_Request));
+    }
     if (unlikely(atomic_load_explicit(&meter.is_concurrent, memory_order_relaxed)))
         take_all(watch);
-    else
-        watch.taken = NULL;
-    return watch;
 }
 
 /* The program's status or statuses, unless it ignores them. */
@@ -112,30 +121,31 @@ HOT void finish_plainly(struct thread *self, word handle, const MPI_Status *stat
 
 /* After an error, a request whose handle has changed is gone. If the error is in the statuses,
  * each tells whether its request succeeded. `indices` is NULL if status i is for request i. */
-static void watch_failed(struct watch watch, int result, const MPI_Request *requests, int done,
-                         const int *indices, const MPI_Status *statuses)
+static void watch_failed(const struct watch *watch, int result, const MPI_Request *requests,
+                         int done, const int *indices, const MPI_Status *statuses)
 {
     int class = MPI_SUCCESS;
-    if (statuses && watch.count > 0)
+    if (statuses && watch->count > 0)
         mpi.Error_class(result, &class);
-    for (int i = 0; class == MPI_ERR_IN_STATUS && i < done && i < watch.count; i++)
+    for (int i = 0; class == MPI_ERR_IN_STATUS && i < done && i < watch->count; i++)
         if (statuses[i].MPI_ERROR != MPI_ERR_PENDING)
-            watch_done(&watch, indices ? indices[i] : i,
+            watch_done(watch, indices ? indices[i] : i,
                        statuses[i].MPI_ERROR == MPI_SUCCESS ? &statuses[i] : NULL);
-    for (int i = 0; i < watch.count; i++)
-        if (requests[i] != watch.handles[i])
-            watch_done(&watch, i, NULL);
+    for (int i = 0; i < watch->count; i++)
+        if (requests[i] != watch->handles[i])
+            watch_done(watch, i, NULL);
 }
 
 /* `indices` is NULL if status i is for request i. `has_errors` is for the calls that can return
  * errors in their statuses. */
-static void watch_end_slowly(struct watch watch, int result, const MPI_Request *requests, int done,
-                             const int *indices, const MPI_Status *statuses, bool has_errors)
+static void watch_end_slowly(const struct watch *watch, int result, const MPI_Request *requests,
+                             int done, const int *indices, const MPI_Status *statuses,
+                             bool has_errors)
 {
     if (result != MPI_SUCCESS)
         watch_failed(watch, result, requests, done, indices, has_errors ? statuses : NULL);
-    for (int i = 0; result == MPI_SUCCESS && i < done && i < watch.count; i++)
-        watch_done(&watch, indices ? indices[i] : i, &statuses[i]);
+    for (int i = 0; result == MPI_SUCCESS && i < done && i < watch->count; i++)
+        watch_done(watch, indices ? indices[i] : i, &statuses[i]);
 }
 
 /* For a call that completes one request at most: the one at `index`, unless that is negative. */
@@ -145,7 +155,7 @@ HOT void watch_end_one(const struct watch *watch, int result, const MPI_Request 
     if (result == MPI_SUCCESS && (index < 0 || index >= watch->count))
         return;
     if (unlikely(result != MPI_SUCCESS || !requests_are_plain()))
-        watch_end_slowly(*watch, result, requests, 1, &(int){index}, status, false);
+        watch_end_slowly(watch, result, requests, 1, &(int){index}, status, false);
     else
         finish_plainly(watch->self, WORD(watch->handles[index]), status);
 }
@@ -156,7 +166,7 @@ HOT void watch_end_many(const struct watch *watch, int result, const MPI_Request
     if (result == MPI_SUCCESS && done <= 0)
         return;
     if (unlikely(result != MPI_SUCCESS || !requests_are_plain())) {
-        watch_end_slowly(*watch, result, requests, done, indices, statuses, true);
+        watch_end_slowly(watch, result, requests, done, indices, statuses, true);
         return;
     }
     done = done < watch->count ? done : watch->count;
@@ -171,8 +181,8 @@ int wrap_wait(MPI_Request *request, MPI_Status *status, ticket way)
     if (!self)
         return next(request, status);
     CALL call = call_start(self, way, MODE_BLOCKING);
-    struct watch_room room;
-    WATCH watch = watch_begin(self, &room, 1, request);
+    WATCH watch;
+    watch_begin(&watch, self, 1, request);
     status = watch_statuses(&watch, status, MPI_STATUS_IGNORE);
     int result = next(request, status);
     call_stop(&call);
@@ -187,8 +197,8 @@ int wrap_waitall(int count, MPI_Request *requests, MPI_Status *statuses, ticket 
     if (!self)
         return next(count, requests, statuses);
     CALL call = call_start(self, way, MODE_BLOCKING);
-    struct watch_room room;
-    WATCH watch = watch_begin(self, &room, count, requests);
+    WATCH watch;
+    watch_begin(&watch, self, count, requests);
     statuses = watch_statuses(&watch, statuses, MPI_STATUSES_IGNORE);
     int result = next(count, requests, statuses);
     call_stop(&call);
@@ -203,8 +213,8 @@ int wrap_waitany(int count, MPI_Request *requests, int *index, MPI_Status *statu
     if (!self)
         return next(count, requests, index, status);
     CALL call = call_start(self, way, MODE_BLOCKING);
-    struct watch_room room;
-    WATCH watch = watch_begin(self, &room, count, requests);
+    WATCH watch;
+    watch_begin(&watch, self, count, requests);
     status = watch_statuses(&watch, status, MPI_STATUS_IGNORE);
     int result = next(count, requests, index, status);
     call_stop(&call);
@@ -220,8 +230,8 @@ int wrap_waitsome(int count, MPI_Request *requests, int *done, int *indices, MPI
     if (!self)
         return next(count, requests, done, indices, statuses);
     CALL call = call_start(self, way, MODE_BLOCKING);
-    struct watch_room room;
-    WATCH watch = watch_begin(self, &room, count, requests);
+    WATCH watch;
+    watch_begin(&watch, self, count, requests);
     statuses = watch_statuses(&watch, statuses, MPI_STATUSES_IGNORE);
     int result = next(count, requests, done, indices, statuses);
     call_stop(&call);
@@ -242,8 +252,8 @@ int wrap_test(MPI_Request *request, int *flag, MPI_Status *status, ticket way)
     if (!self)
         return next(request, flag, status);
     CALL call = poll_start(self, way);
-    struct watch_room room;
-    WATCH watch = watch_begin(self, &room, 1, request);
+    WATCH watch;
+    watch_begin(&watch, self, 1, request);
     status = watch_statuses(&watch, status, MPI_STATUS_IGNORE);
     int result = next(request, flag, status);
     bool was_empty = is_empty(result, flag);
@@ -260,8 +270,8 @@ int wrap_request_get_status(MPI_Request request, int *flag, MPI_Status *status, 
     if (!self)
         return next(request, flag, status);
     CALL call = poll_start(self, way);
-    struct watch_room room;
-    WATCH watch = watch_begin(self, &room, 1, &request);
+    WATCH watch;
+    watch_begin(&watch, self, 1, &request);
     status = watch_statuses(&watch, status, MPI_STATUS_IGNORE);
     int result = next(request, flag, status);
     bool was_empty = is_empty(result, flag);
@@ -277,8 +287,8 @@ int wrap_testall(int count, MPI_Request *requests, int *flag, MPI_Status *status
     if (!self)
         return next(count, requests, flag, statuses);
     CALL call = poll_start(self, way);
-    struct watch_room room;
-    WATCH watch = watch_begin(self, &room, count, requests);
+    WATCH watch;
+    watch_begin(&watch, self, count, requests);
     statuses = watch_statuses(&watch, statuses, MPI_STATUSES_IGNORE);
     int result = next(count, requests, flag, statuses);
     bool was_empty = is_empty(result, flag);
@@ -295,8 +305,8 @@ int wrap_testany(int count, MPI_Request *requests, int *index, int *flag, MPI_St
     if (!self)
         return next(count, requests, index, flag, status);
     CALL call = poll_start(self, way);
-    struct watch_room room;
-    WATCH watch = watch_begin(self, &room, count, requests);
+    WATCH watch;
+    watch_begin(&watch, self, count, requests);
     status = watch_statuses(&watch, status, MPI_STATUS_IGNORE);
     int result = next(count, requests, index, flag, status);
     int found = index && !is_empty(result, flag) ? *index : -1;
@@ -313,8 +323,8 @@ int wrap_testsome(int count, MPI_Request *requests, int *done, int *indices, MPI
     if (!self)
         return next(count, requests, done, indices, statuses);
     CALL call = poll_start(self, way);
-    struct watch_room room;
-    WATCH watch = watch_begin(self, &room, count, requests);
+    WATCH watch;
+    watch_begin(&watch, self, count, requests);
     statuses = watch_statuses(&watch, statuses, MPI_STATUSES_IGNORE);
     int result = next(count, requests, done, indices, statuses);
     int found = done ? *done : 0;
