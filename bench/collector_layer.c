@@ -32,12 +32,3 @@ int MPI_Finalize(void)
     seconds = layer_now() - start;
     return result;
 }
-
-int MPI_Testany(int count, MPI_Request array_of_requests[], int *indx, int *flag,
-                MPI_Status *status)
-{
-    double start = layer_now();
-    int result = PMPI_Testany(count, array_of_requests, indx, flag, status);
-    seconds = layer_now() - start;
-    return result;
-}

@@ -1,65 +1,74 @@
-/* Polls in vain between bits of work, and prints the polls and the true MPI fraction, from the
- * layer that times each one.
+/* Polls in vain between bits of work, and prints the polls and the true MPI fraction: the share of
+ * the run that did not go on the work, which times itself.
  * usage: collector_polls PATTERN     on one rank */
 #include <mpi.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 
-#include "collector_layer.h"
-
-enum { REQUESTS = 4000, TAG = 1 };
-static const double RUN_SECONDS = 0.3;
+enum { REQUESTS = 4000, TAG = 1, RUN_NS = 300000000 };
 
 /* A poll's cost grows with the requests that it looks at. Of each `period` polls, the first
- * `long_polls` look at all of them, which would mislead a sampler with the same rhythm. */
+ * `long_polls` look at all of them, which would mislead a sampler with the same rhythm.
+ * A period may end with a longer task and then a poll that finds something, and must not be blamed
+ * for the task. */
 static const struct pattern {
     const char *name;
-    int requests, period, long_polls;
-    double work_seconds;
+    int requests, period, long_polls, work_ns, task_ns;
 } PATTERNS[] = {
-    {"light", 1, 1, 0, 1e-6},        {"steady", 100, 1, 0, 0.5e-6},
-    {"rhythmic", 20, 16, 1, 0.5e-6}, {"bursts", 20, 4096, 64, 0.5e-6},
-    {"rare", 20, 1000, 1, 0.5e-6},
+    {"light", 1, 1, 0, 1000, 0},     {"steady", 100, 1, 0, 500, 0},
+    {"rhythmic", 20, 16, 1, 500, 0}, {"bursts", 20, 4096, 64, 500, 0},
+    {"rare", 20, 1000, 1, 500, 0},   {"tasks", 20, 300, 0, 500, 15000},
 };
 
-/* The time of one reading: the part of the layer's two that the collector sees and it does not. */
-static double clock_cost(void)
+static long long now_ns(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec * 1000000000LL + time.tv_nsec;
+}
+
+/* The time of one reading, which is what a bit of work takes beyond its first and last. */
+static double clock_cost_ns(void)
 {
     enum { BATCHES = 20, READINGS = 1000 };
-    double least = 1;
+    long long least = RUN_NS;
     for (int batch = 0; batch < BATCHES; batch++) {
-        double start = layer_now(), end = start;
+        long long start = now_ns(), end = start;
         for (int i = 0; i < READINGS; i++)
-            end = layer_now();
+            end = now_ns();
         if (end - start < least)
             least = end - start;
     }
-    return least / READINGS;
+    return (double)least / READINGS;
 }
 
-static void poll_and_work(const struct pattern *pattern, double overhead)
+static void poll_and_work(const struct pattern *pattern, double reading_ns)
 {
     static MPI_Request requests[REQUESTS];
-    double begin = layer_now(), time = begin, inside = 0;
+    long long begin = now_ns(), time = begin, worked = 0;
     for (int i = 0; i < REQUESTS; i++)
         MPI_Irecv(NULL, 0, MPI_BYTE, 0, TAG, MPI_COMM_SELF, &requests[i]);
-    inside += layer_now() - begin;
     long polls = 0;
-    for (; time < begin + RUN_SECONDS; polls++) {
-        int count = polls % pattern->period < pattern->long_polls ? REQUESTS : pattern->requests;
-        int place, done;
-        MPI_Testany(count, requests, &place, &done, MPI_STATUS_IGNORE);
-        double end = layer_now();
-        inside += layer_seconds() + overhead;
-        while ((time = layer_now()) < end + pattern->work_seconds)
+    for (int beat = 0; time < begin + RUN_NS; polls++) {
+        int count = beat < pattern->long_polls ? REQUESTS : pattern->requests, place, done;
+        if (beat == 0 && pattern->task_ns)
+            MPI_Iprobe(MPI_PROC_NULL, TAG, MPI_COMM_SELF, &done, MPI_STATUS_IGNORE);
+        else
+            MPI_Testany(count, requests, &place, &done, MPI_STATUS_IGNORE);
+        long long start = now_ns();
+        beat = (beat + 1) % pattern->period;
+        long long until = start + pattern->work_ns + (beat == 0 ? pattern->task_ns : 0);
+        while ((time = now_ns()) < until)
             continue;
+        worked += time - start;
     }
     for (int i = 0; i < REQUESTS; i++) {
         MPI_Cancel(&requests[i]);
         MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
     }
-    inside += layer_now() - time;
-    printf("%ld %f\n", polls, inside / (layer_now() - begin));
+    double outside = (double)worked + (double)polls * reading_ns;
+    printf("%ld %f\n", polls, 1 - outside / (double)(now_ns() - begin));
 }
 
 int main(int argc, char **argv)
@@ -67,11 +76,11 @@ int main(int argc, char **argv)
     for (size_t i = 0; argc == 2 && i < sizeof PATTERNS / sizeof *PATTERNS; i++) {
         if (strcmp(argv[1], PATTERNS[i].name) != 0)
             continue;
-        double overhead = clock_cost();
+        double reading_ns = clock_cost_ns();
         MPI_Init(&argc, &argv);
-        poll_and_work(&PATTERNS[i], overhead);
+        poll_and_work(&PATTERNS[i], reading_ns);
         return MPI_Finalize();
     }
-    fputs("usage: collector_polls light|steady|rhythmic|bursts|rare\n", stderr);
+    fputs("usage: collector_polls light|steady|rhythmic|bursts|rare|tasks\n", stderr);
     return 2;
 }

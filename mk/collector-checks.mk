@@ -18,7 +18,7 @@ $(BUILD)/bench/$1/collector_%: bench/collector_%.c
 	$$(call say,MPICC)
 	$$(Q)$$(MPICC_$1) $$(WARNINGS) $$(CFLAGS) $$(LDFLAGS) $$(abspath $$^) -o $$@
 
-$(BUILD)/bench/$1/collector_life $(BUILD)/bench/$1/collector_polls: $(BUILD)/bench/$1/collector_layer.so
+$(BUILD)/bench/$1/collector_life: $(BUILD)/bench/$1/collector_layer.so
 $(BUILD)/bench/$1/collector_layer.so: bench/collector_layer.c bench/collector_layer.h
 	$$(call say,MPICC)
 	$$(Q)$$(MPICC_$1) $$(WARNINGS) $$(CFLAGS) $$(LDFLAGS) -shared -fPIC $$< -o $$@

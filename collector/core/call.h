@@ -23,8 +23,8 @@ struct call {
     uint64_t start;            /* 0 for a poll that goes untimed */
     uint64_t ticks;            /* its duration, once it has stopped */
     word request;              /* the one that it made */
-    const struct shape *shape; /* where its shape would be, if `is_foreseen` */
-    bool is_foreseen, has_stopped;
+    const struct shape *shape; /* of its arguments, if it `is_repeat` */
+    bool is_repeat, has_stopped;
 };
 
 /* The next definition of the name that was called, for a pointer of any function type. */
@@ -34,6 +34,13 @@ struct call {
  * tool makes it within a call of the program, or nothing is measured. */
 #define THREAD_IF_OUTERMOST() thread_if_outermost(__builtin_frame_address(0))
 
+HOT struct thread *thread_guard(struct thread *self, word *frame)
+{
+    self->frame = frame;
+    self->seal = frame[SEAL_WORD];
+    return self;
+}
+
 HOT struct thread *thread_if_outermost(word *frame)
 {
     struct thread *self = this_thread;
@@ -42,9 +49,7 @@ HOT struct thread *thread_if_outermost(word *frame)
         if (!self)
             return NULL;
     }
-    self->frame = frame;
-    self->seal = frame[SEAL_WORD];
-    return self;
+    return thread_guard(self, frame);
 }
 
 /* A call lowers the guard when it goes out of scope, also if an exception takes it there. The
@@ -78,6 +83,21 @@ HOT void call_take_off(struct call *call)
 HOT struct call call_start(struct thread *self, ticket way, enum function_mode mode)
 {
     struct call call = call_count(self, way, mode);
+    call_take_off(&call);
+    return call;
+}
+
+/* Raises the guard and starts a call whose arguments have a known shape: see mpi/handles.h. */
+#define CALL_REPEAT(self, shape, way, mode)                                                        \
+    call_repeat(thread_guard(self, __builtin_frame_address(0)), shape, way, mode)
+
+HOT struct call call_repeat(struct thread *self, const struct shape *shape, ticket way,
+                            enum function_mode mode)
+{
+    struct call call = {.self = self, .mode = mode, .shape = shape, .is_repeat = true};
+    call.function = call.called = route_of(way)->function;
+    call.row = in_register(&self->tally.rows[call.function]);
+    call.row->calls++;
     call_take_off(&call);
     return call;
 }

@@ -95,6 +95,7 @@ struct polls {
     uint32_t random;
     uint64_t last_end, busy, pauses; /* after the last timed poll */
     uint64_t mean, period;           /* of a poll, and from one poll to the next, in fixed point */
+    uint64_t find;                   /* the mean of a poll that finds something, likewise */
     uint64_t owed;                   /* estimated ticks that have not yet fitted in a window */
     uint64_t doubt_until;
 };
@@ -110,6 +111,7 @@ struct shape {
     uint64_t bytes;
     struct cell *cell;
     struct comm *comm;
+    uint16_t function;
     uint8_t comm_bin;
     bool is_all_local;
 };
@@ -132,7 +134,9 @@ struct thread {
         struct comm *comm;
     } comms[1 << COMM_CACHE_BITS];
     struct cell *buckets[1 << CELL_BUCKET_BITS];
-    struct scratch *scratch; /* for long arrays of requests; NULL while a call has it */
+    bool has_overlaps;        /* a call has begun while another may have been under way, so ... */
+    struct shape spare_shape; /* ... new shapes go here, and replace none that a call relies on */
+    struct scratch *scratch;  /* for long arrays of requests; NULL while a call has it */
     struct thread *next_retired;
 } __attribute__((aligned(2 * CACHE_LINE)));
 

@@ -11,7 +11,7 @@
 /* A frame further away than this may be on another stack, which may be gone. */
 enum { NEARBY_STACK_BYTES = 1 << 20 };
 
-struct meter meter;
+struct meter meter = {.shape_epoch = ROW_COUNT};
 _Thread_local struct thread *this_thread;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -33,6 +33,7 @@ static void thread_retire(void *ending)
         return;
     this_thread = NULL;
     self->frame = NULL;
+    self->has_overlaps = false;
     self->polls = (struct polls){0};
     self->tally.flight.started = 0;
     self->tally.lived += excess(ticks_now(), self->tally.born);
@@ -78,6 +79,7 @@ static void tell_threads(struct ledger *ledger)
         ledger->threads[i].quick_until = 0;
         ledger->threads[i].mute = mute_of(ledger);
     }
+    meter.shape_epoch += ROW_COUNT;
 }
 
 static void end_pause(struct ledger *ledger)
@@ -175,6 +177,7 @@ struct thread *thread_enter(const word *frame)
         (outer - inner > NEARBY_STACK_BYTES || self->frame[SEAL_WORD] == self->seal))
         return NULL;
     self->tally.flight.started = 0;
+    self->has_overlaps = true;
     return self;
 }
 

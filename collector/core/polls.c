@@ -2,6 +2,7 @@
 
 enum {
     STREAK_BEFORE_SAMPLING = 256,
+    SETBACK = 64,        /* what a find or a gap takes off the streak */
     SHORTEST_WINDOW = 8, /* polls; the length varies so as not to beat against the program's loop */
     WINDOW_CHOICE_BITS = 5,
     DOUBT_FACTOR = 200, /* unexplained time stays below one part in so many */
@@ -125,6 +126,22 @@ static void open_window(struct polls *polls, uint64_t now)
     polls->skip = polls->granted = SHORTEST_WINDOW + (polls->random >> (32 - WINDOW_CHOICE_BITS));
 }
 
+static void set_back(struct polls *polls)
+{
+    polls->streak = (uint32_t)excess(polls->streak, SETBACK);
+}
+
+/* A timed poll that ends a long series stands for the untimed ones that do. */
+static void note_find(struct polls *polls, uint64_t ticks)
+{
+    if (polls->streak < STREAK_BEFORE_SAMPLING || ticks > limits.surprise)
+        return;
+    if (polls->find)
+        move_mean(&polls->find, ticks, 1);
+    else
+        polls->find = ticks << FRACTION_BITS;
+}
+
 static void mark(struct thread *self, uint64_t now)
 {
     self->polls.last_end = now;
@@ -145,8 +162,10 @@ void polls_after_timed(struct thread *self, unsigned function, uint64_t start, u
         pay(self, function, end, room);
     }
     mark(self, end);
+    if (!was_empty)
+        note_find(polls, ticks);
     if (!was_empty || !is_quick || function == ID_MUTED) {
-        polls->streak = 0;
+        set_back(polls);
         return;
     }
     move_mean(&polls->mean, lesser(ticks, limits.quick), 1);
@@ -155,16 +174,17 @@ void polls_after_timed(struct thread *self, unsigned function, uint64_t start, u
     open_window(polls, end);
 }
 
-/* The poll that finds something takes longer than the others, so it gets the window's overrun. */
+/* The window's overrun is no measure of the find: the program may have worked just before it. */
 void polls_after_untimed_find(struct thread *self, unsigned function)
 {
     struct polls *polls = &self->polls;
     uint64_t now = ticks_now(), untimed = polls->granted - polls->skip;
     uint64_t room = room_until(self, now, self->tally.busy);
     uint64_t overrun = excess(room, times_mean(untimed, polls->period));
-    polls->owed += times_mean(untimed, polls->mean) + (overrun > limits.surprise ? 0 : overrun);
+    polls->owed += times_mean(untimed, polls->mean) + times_mean(1, polls->find);
     pay(self, function, now, room);
     doubt(polls, now, overrun);
     mark(self, now);
-    polls->skip = polls->granted = polls->streak = 0;
+    polls->skip = polls->granted = 0;
+    set_back(polls);
 }

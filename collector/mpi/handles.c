@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 enum { RECENT_FREES = 32, ORPHAN_KINDS = 1024 };
+#define NO_TAG UINT64_MAX
 
 /* MPI is never called with this lock held: a callback could ask for it under MPI's own lock. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -232,7 +233,8 @@ const struct shape *shape_slowly(struct thread *self, unsigned function, int64_t
     uint64_t tag = atomic_load_explicit(&meter.shape_epoch, memory_order_acquire) + function;
     uint64_t bytes = bytes_of(&call, count, type);
     struct comm *comm = comm_of(&call, handle);
-    struct shape *shape = shape_place(self, function, count, type, handle);
+    struct shape *shape =
+        self->has_overlaps ? &self->spare_shape : shape_place(self, function, count, type, handle);
     *shape = (struct shape){.tag = tag,
                             .count = count,
                             .type = WORD(type),
@@ -240,12 +242,15 @@ const struct shape *shape_slowly(struct thread *self, unsigned function, int64_t
                             .bytes = bytes,
                             .cell = cell_of(self, cell_key(function, size_bin(bytes), comm->bin)),
                             .comm = comm,
+                            .function = (uint16_t)function,
                             .comm_bin = (uint8_t)comm->bin,
                             .is_all_local = comm->is_all_local};
-    /* If a handle was freed during the call, its next owner must not find this. */
-    if (unlikely(atomic_load_explicit(&recent_frees[(free_count - 1) % RECENT_FREES].when,
-                                      memory_order_relaxed) > started))
-        shape->handle = no_handle;
+    /* If a handle was freed during the call, its next owner must not find this. Nor must a call
+     * in a pause that has begun meanwhile. */
+    uint64_t last_free = atomic_load_explicit(&recent_frees[(free_count - 1) % RECENT_FREES].when,
+                                              memory_order_relaxed);
+    if (unlikely(last_free > started || (self->mute && function != ID_MUTED)))
+        shape->tag = NO_TAG;
     return shape;
 }
 

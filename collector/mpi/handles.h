@@ -72,25 +72,42 @@ HOT struct shape *shape_place(struct thread *self, unsigned function, int64_t co
     return in_register(&self->shapes[place_of(mixed, SHAPE_CACHE_BITS)]);
 }
 
-HOT void shape_foresee(struct call *call, int64_t count, MPI_Datatype type, MPI_Comm handle)
+HOT bool shape_is_current(const struct shape *shape, unsigned function)
 {
-    call->shape = shape_place(call->self, call->function, count, type, handle);
-    call->is_foreseen = true;
+    return shape->tag == atomic_load_explicit(&meter.shape_epoch, memory_order_relaxed) + function;
+}
+
+HOT bool shape_fits(const struct shape *shape, unsigned function, int64_t count, MPI_Datatype type,
+                    MPI_Comm handle)
+{
+    return likely(shape_is_current(shape, function)) && likely(shape->count == count) &&
+           likely(shape->type == WORD(type)) && likely(shape->handle == WORD(handle));
 }
 
 /* The size, communicator and histogram cell of a call in one look-up, for the hottest rules:
- * programs repeat a few sets of arguments over and over. Freeing any handle outdates all shapes. */
+ * programs repeat a few sets of arguments over and over. Freeing any handle outdates all shapes,
+ * and so does a pause. */
 HOT const struct shape *shape_of(const struct call *call, int64_t count, MPI_Datatype type,
                                  MPI_Comm handle)
 {
-    const struct shape *shape = call->is_foreseen
-                                    ? call->shape
-                                    : shape_place(call->self, call->function, count, type, handle);
-    uint64_t tag = atomic_load_explicit(&meter.shape_epoch, memory_order_relaxed) + call->function;
-    if (likely(shape->tag == tag && shape->count == count && shape->type == WORD(type) &&
-               shape->handle == WORD(handle)))
+    if (call->is_repeat)
+        return call->shape;
+    const struct shape *shape = shape_place(call->self, call->function, count, type, handle);
+    if (shape_fits(shape, call->function, count, type, handle))
         return shape;
     return shape_slowly(call->self, call->function, count, type, handle, call->start);
+}
+
+/* The same before the call, so that a wrapper need not keep the arguments until after it. NULL
+ * unless the call is an outermost one that repeats an earlier one. */
+HOT const struct shape *shape_if_repeat(struct thread *self, ticket way, int64_t count,
+                                        MPI_Datatype type, MPI_Comm handle)
+{
+    if (unlikely(!self || self->frame))
+        return NULL;
+    unsigned function = route_of(way)->function;
+    const struct shape *shape = shape_place(self, function, count, type, handle);
+    return shape_fits(shape, function, count, type, handle) ? shape : NULL;
 }
 
 /* Call before the handle is freed. */

@@ -110,3 +110,12 @@ enum place place_of_peer(struct comm *comm, MPI_Comm handle, int peer)
         return PLACE_UNKNOWN;
     return peers->extent == PEERS_ALL || is_listed(peers, peer) ? PLACE_LOCAL : PLACE_REMOTE;
 }
+
+void place_send(struct thread *self, const struct shape *shape, int dest, uint64_t started)
+{
+    MPI_Comm handle = (MPI_Comm)shape->handle;
+    struct comm *comm = shape_is_current(shape, shape->function)
+                            ? shape->comm
+                            : comm_of(&(struct call){.self = self, .start = started}, handle);
+    traffic_place(self, shape->function, place_of_peer(comm, handle, dest), shape->bytes);
+}

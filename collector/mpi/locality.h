@@ -7,3 +7,6 @@
 
 /* Keeps errno. */
 enum place place_of_peer(struct comm *comm, MPI_Comm handle, int peer);
+
+/* Notes where a send went, which began at `started`. Keeps errno. */
+void place_send(struct thread *self, const struct shape *shape, int dest, uint64_t started);

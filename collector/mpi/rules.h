@@ -14,7 +14,7 @@ HOT uint64_t count_sent(const struct call *call, int64_t count, MPI_Datatype typ
     call->row->sent += bytes;
     cell_count(shape->cell, 1, bytes, call->ticks);
     if (unlikely(!shape->is_all_local))
-        traffic_place(call->self, call->function, place_of_peer(shape->comm, handle, dest), bytes);
+        place_send(call->self, shape, dest, call->start);
     return bytes;
 }
 

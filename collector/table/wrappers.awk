@@ -67,8 +67,9 @@ function shared_wrapper(n,    key) {
     list_arguments(n)
     key = parameters SUBSEP rule[n] SUBSEP (rule[n] == "-" ? "" : mode[n])
     if (!(key in wrapper_of)) {
-        wrapper_of[key] = "like_" name[n]
-        print_wrapper(n, wrapper_of[key])
+        print_wrapper(n, wrapper_of[key] = "like_" name[n])
+        if (has_shape(n))
+            print_repeater(n, wrapper_of[key] = "again_" name[n], "like_" name[n])
     }
     return wrapper_of[key]
 }
@@ -77,26 +78,23 @@ function shared_wrapper(n,    key) {
 function is_hot(n) {
     if (class[n] == "collective")
         return mode[n] == "blocking" && !is_large[n] && rule[n] !~ /[vw]$|neighbor/
-    return class[n] == "p2p" && rule[n] ~ /^(send|receive|sendrecv)$/ 
+    return class[n] == "p2p" && rule[n] ~ /^(send|receive|sendrecv)$/
 }
 
-function print_wrapper(n, symbol,    signature, style) {
-    style = is_hot(n) ? "" : "_compactly"
+function has_shape(n) {
+    return rule[n] ~ /^(send|allreduce)$/ || (rule[n] == "receive" && mode[n] != "blocking")
+}
+
+function print_head(symbol, attribute,    signature) {
     signature = parameters
     sub(/, $/, "", signature)
-    if (!is_hot(n))
-        print "__attribute__((cold)) /* which here means small */"
+    if (attribute)
+        printf "__attribute__((%s))\n", attribute
     printf "static int %s(%sticket way)\n{\n", symbol, parameters
     printf "    int (*next)(%s) = NEXT(way);\n", signature == "" ? "void" : signature
-    print "    struct thread *self = THREAD_IF_OUTERMOST();"
-    printf "    if (!self)\n        return next(%s);\n", passed
-    if (passed ~ /status/)
-        print "    MPI_Status own;\n    status = status == MPI_STATUS_IGNORE ? &own : status;"
-    if (passed ~ /taken/)
-        print "    word message = taken ? WORD(*taken) : 0;"
-    printf "    CALL call = call_start%s(self, way, MODE_%s);\n", style, toupper(mode[n])
-    if (rule[n] ~ /^(send|receive|allreduce)$/)
-        print "    shape_foresee(&call, count, type, comm);"
+}
+
+function print_call(n, style) {
     printf "    int result = next(%s);\n    call_stop%s(&call);\n", passed, style
     print "    if (unlikely(result != MPI_SUCCESS))\n        return result;"
     if (passed ~ /request$/)
@@ -104,4 +102,30 @@ function print_wrapper(n, symbol,    signature, style) {
     if (rule[n] != "-")
         printf "    rule_%s(&call%s);\n", rule[n], given
     print "    return result;\n}\n"
+}
+
+# "cold" here means small.
+function print_wrapper(n, symbol,    style) {
+    style = is_hot(n) ? "" : "_compactly"
+    print_head(symbol, !is_hot(n) ? "cold" : has_shape(n) ? "noinline" : "")
+    print "    struct thread *self = THREAD_IF_OUTERMOST();"
+    printf "    if (!self)\n        return next(%s);\n", passed
+    if (passed ~ /status/)
+        print "    MPI_Status own;\n    status = status == MPI_STATUS_IGNORE ? &own : status;"
+    if (passed ~ /taken/)
+        print "    word message = taken ? WORD(*taken) : 0;"
+    printf "    CALL call = call_start%s(self, way, MODE_%s);\n", style, toupper(mode[n])
+    print_call(n, style)
+}
+
+# A shorter way for a call that repeats the arguments of an earlier one. The others go to `general`.
+function print_repeater(n, symbol, general,    peer) {
+    peer = rule[n] == "send" ? "dest" : rule[n] == "receive" ? "source" : ""
+    print_head(symbol)
+    print "    struct thread *self = this_thread;"
+    print "    const struct shape *shape = shape_if_repeat(self, way, count, type, comm);"
+    printf "    if (unlikely(!shape%s))\n", peer ? " || " peer " == MPI_PROC_NULL" : ""
+    printf "        return %s(%s, way);\n", general, passed
+    printf "    CALL call = CALL_REPEAT(self, shape, way, MODE_%s);\n", toupper(mode[n])
+    print_call(n, "")
 }

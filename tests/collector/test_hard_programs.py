@@ -68,6 +68,19 @@ def test_user_level_threads_may_have_two_waits_under_way(census, mpi):
     assert_exact(seen, {"MPI_Irecv": (99, 0, 396, [4] * 99)})
 
 
+def test_a_repeated_call_keeps_its_size_while_another_user_level_thread_sends(census, mpi):
+    seen = unharmed(census, mpi, program(mpi, "fibres.c"), "sends-within-a-reduction")
+    sizes = 2 * [*range(1, 1001)]
+    assert_exact(seen, {"MPI_Allreduce": (4, 16, 16, [4] * 4),
+                        "MPI_Sendrecv_replace": (2000, sum(sizes), sum(sizes), sizes)})
+
+
+def test_a_second_thread_may_start_and_end_mpi(census, mpi):
+    seen = unharmed(census, mpi, program(mpi, "second_thread.c"))
+    assert_exact(seen, {"MPI_Barrier": (2, 0, 0, [0, 0]), "MPI_Finalize": (2, 0, 0, [])})
+    assert seen.record["ranks"]["threads"] == [1, 1]
+
+
 def stub_plugin(*flags):
     return serial("plugin.c", *SHARED, serial("stub_mpi.c", *SHARED, *flags))
 

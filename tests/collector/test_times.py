@@ -3,7 +3,7 @@ import pytest
 from pytest import approx
 
 from support.census import Census
-from support.collector import SHARED, any_mpi, observe, program
+from support.collector import any_mpi, calls_in, observe, program
 from support.mpi import build
 
 SYNCHRONISING = ["MPI_Barrier", "MPI_Allreduce", "MPI_Allgather", "MPI_Alltoall",
@@ -90,23 +90,25 @@ def test_paused_time_is_outside_the_fraction(census, mpi):
     assert sum(seen.record["ranks"]["paused_ns"]) * NANOSECOND == approx(seen.stated("paused"),
                                                                          abs=SLACK)
     assert (seen.calls["MPI_Barrier"].calls, seen.calls["MPI_Wait"].calls) == (4, 4)
-    assert "MPI_Allreduce" not in seen.calls
+    assert seen.calls["MPI_Allreduce"].calls == sum(seen.sizes["MPI_Allreduce"].values()) == 4
     assert seen.run("mpi_fraction") == approx(seen.stated("inside") / seen.stated("whole"),
                                               abs=0.03)
     assert seen.run("status, load_balance") == ("complete", None)
 
 
 @any_mpi
-@pytest.mark.parametrize("pattern, sample", [("rhythmic", 1), ("bursts", 1), ("bursts", 0)])
+@pytest.mark.parametrize("pattern, sample",
+                         [("rhythmic", 1), ("bursts", 1), ("tasks", 1), ("bursts", 0)])
 def test_polls_are_all_counted_and_keep_the_fraction(tmp_path, mpi, pattern, sample):
     """The best of three, as a busy machine may stop a rank between the program's clock and the
     collector's. The benchmark has the exact error."""
-    poller = build(mpi, "bench/collector_polls.c", build(mpi, "bench/collector_layer.c", *SHARED))
+    poller = build(mpi, "bench/collector_polls.c")
     errors = []
     for attempt in "123":
         seen = observe(Census(tmp_path / attempt), mpi, poller, pattern, ranks=1,
                        env={"AP_SAMPLE_POLLS": sample})
         polls, fraction = seen.done.stdout.split()
-        assert seen.calls["MPI_Testany"].calls == int(polls)
+        assert sum(calls_in(seen.records, name)
+                   for name in ("MPI_Testany", "MPI_Iprobe")) == int(polls)
         errors.append(abs(seen.run("mpi_fraction") - float(fraction)))
     assert min(errors) < 0.05

@@ -1,5 +1,5 @@
-/* Two user-level threads. One yields within a wait, as under an MPI that is built for Argobots, and
- * the other then makes a longer wait. */
+/* Two user-level threads. One yields within a call, as under an MPI that is built for Argobots, and
+ * the other then makes calls of its own. */
 #include <ucontext.h>
 
 #include "scenario.h"
@@ -59,21 +59,62 @@ static void wait_for_nothing(int count)
     free(requests);
 }
 
-static void two_waits(void)
+static void run_until_it_yields(void (*work)(void))
 {
     static char stack[STACK_BYTES];
     getcontext(&second);
     second.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
     second.uc_link = &first;
-    makecontext(&second, receive_a_few, 0);
+    makecontext(&second, work, 0);
     swapcontext(&first, &second);
+}
+
+static void two_waits(void)
+{
+    run_until_it_yields(receive_a_few);
     wait_for_nothing(FEW);
     wait_for_nothing(MANY);
     swapcontext(&first, &second);
 }
 
+static bool should_yield, has_yielded_in_op;
+
+static void yielding_op(void *in, void *inout, int *count, MPI_Datatype *type)
+{
+    (void)in, (void)inout, (void)count, (void)type;
+    if (should_yield && !has_yielded_in_op) {
+        has_yielded_in_op = true;
+        swapcontext(&second, &first);
+    }
+}
+
+static void reduce_twice(void)
+{
+    MPI_Op op;
+    MPI_Op_create(yielding_op, 1, &op);
+    for (int round = 0, value = 0; round < 2; round++) {
+        should_yield = round == 1;
+        MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, op, MPI_COMM_WORLD);
+    }
+    MPI_Op_free(&op);
+}
+
+/* The sends have more sizes than the collector remembers. */
+static void sends_within_a_reduction(void)
+{
+    static char buffer[MANY];
+    run_until_it_yields(reduce_twice);
+    REQUIRE(has_yielded_in_op);
+    for (int bytes = 1; bytes <= MANY; bytes++)
+        MPI_Sendrecv_replace(buffer, bytes, MPI_BYTE, 0, 0, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+    swapcontext(&first, &second);
+}
+
 int main(int argc, char **argv)
 {
-    static const struct scenario SCENARIOS[] = {{"two-waits", two_waits, MPI_THREAD_SINGLE}};
+    static const struct scenario SCENARIOS[] = {
+        {"two-waits", two_waits, MPI_THREAD_SINGLE},
+        {"sends-within-a-reduction", sends_within_a_reduction, MPI_THREAD_SINGLE},
+    };
     return play(SCENARIOS, LENGTH(SCENARIOS), argc, argv);
 }

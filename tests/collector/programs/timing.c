@@ -220,15 +220,18 @@ static void paused(void)
     MPI_Pcontrol(1);
     MPI_Pcontrol(99);
     measured_phase();
+    MPI_Allreduce(out, in, INTS, MPI_INT, MPI_SUM, MPI_COMM_SELF);
     MPI_Pcontrol(0);
     double start = now();
-    MPI_Allreduce(out, in, INTS, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    for (int i = 0; i < 3; i++)
+        MPI_Allreduce(out, in, INTS, MPI_INT, MPI_SUM, MPI_COMM_SELF);
     in_mpi_for(PHASE);
     MPI_Pcontrol(0);
     MPI_Pcontrol(-1);
     in_mpi_for(PHASE);
     state("paused", now() - start);
     MPI_Pcontrol(1);
+    MPI_Allreduce(out, in, INTS, MPI_INT, MPI_SUM, MPI_COMM_SELF);
     measured_phase();
 }
 
