@@ -1,5 +1,4 @@
 """`feedback --send`, against a real SMTP server on loopback."""
-import os
 import socket
 import sqlite3
 import subprocess
@@ -175,7 +174,7 @@ def test_a_kill_midway_mails_nobody_twice(site, server):
             sender.wait()
     server.on_message = kill_at_second
     with subprocess.Popen([TOOL, *site.command(), "--db", site.census.db]) as sender:
-        os.waitid(os.P_PID, sender.pid, os.WEXITED | os.WNOWAIT)
+        sender.wait()
     server.on_message = lambda recipient: None
     assert f"{USER2} may have arrived" in flowing(site.send(code=1).stdout)
     site.send()

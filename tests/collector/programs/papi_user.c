@@ -30,7 +30,7 @@ static void count_for_itself(void)
     work();
     REQUIRE(PAPI(stop)(events, &count) == PAPI_OK && count > 0);
     PAPI(shutdown)();
-    puts("counted");
+    fputs("counted\n", stdout); /* in one piece, also where MPI has turned buffering off */
 }
 
 /* Touches a known amount of memory, and states the CPU time that it took. */
