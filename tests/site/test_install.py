@@ -9,7 +9,7 @@ from support.mpi import build, launch
 from support.paths import ROOT
 
 CLEAN = {name: value for name, value in os.environ.items()
-         if name not in ("MAKEFLAGS", "MFLAGS", "BUILD", "MPICENSUS_CONFIG")}
+         if name not in ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "BUILD", "MPICENSUS_CONFIG")}
 
 
 def run(*command, cwd=None, **env):
