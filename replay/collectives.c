@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "base/format.h"
 #include "base/map.h"
 #include "base/memory.h"
 #include "replay/payload.h"

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/bins.h"
+#include "base/format.h"
 #include "base/functions.h"
 #include "reports/tune/document.h"
 
@@ -37,7 +38,8 @@ bool cell_key_equal(const struct cell_key *a, const struct cell_key *b)
     return a->low == b->low && a->comm_low == b->comm_low && strcmp(a->function, b->function) == 0;
 }
 
-struct formatted cell_key_ranks(const struct cell_key *key)
+/* 4, or 5-7. */
+static struct formatted format_ranks(const struct cell_key *key)
 {
     struct formatted ranks;
     long long low = key->comm_low, high = key->comm_high;
@@ -59,5 +61,5 @@ void cell_add_key(struct table *table, const struct cell_key *key)
 {
     table_add_text(table, key->function);
     table_add_text(table, format_size_bin(key->low).text);
-    table_add_text(table, cell_key_ranks(key).text);
+    table_add_text(table, format_ranks(key).text);
 }

@@ -4,7 +4,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/format.h"
 #include "queries/table.h"
 
 struct cell_key {
@@ -17,9 +16,6 @@ struct cell_key {
 extern const struct shape cell_key_shape;
 
 bool cell_key_equal(const struct cell_key *a, const struct cell_key *b);
-
-/* 4, or 5-7. */
-struct formatted cell_key_ranks(const struct cell_key *key);
 
 /* The columns function, size and ranks of a table for people, and a key's cells in them. */
 void cell_add_columns(struct table *table);

@@ -7,6 +7,7 @@
 
 #include "base/escape.h"
 #include "base/file.h"
+#include "base/format.h"
 #include "base/memory.h"
 #include "reports/tune/mpich_tree.h"
 #include "reports/tune/open_mpi_rules.h"
@@ -33,11 +34,9 @@ static void add_export(struct text *exports, const char *name, const char *value
 /* Jobs start in other folders. */
 static void export_path(struct text *exports, const char *name, const char *path)
 {
-    char *folder = *path == '/' ? NULL : getcwd(NULL, 0);
-    char *absolute = folder ? mem_printf("%s/%s", folder, path) : mem_strdup(path);
+    char *absolute = file_absolute(path);
     add_export(exports, name, absolute);
     free(absolute);
-    free(folder);
 }
 
 static int write_open_mpi(struct emission *job, struct error *err)

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/format.h"
 #include "base/memory.h"
 #include "reports/tune/profile.h"
 

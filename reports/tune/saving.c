@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/format.h"
+
 static const double DAY_SECONDS = 86400, YEAR_DAYS = 365.25;
 /* A shorter period says little about a year. */
 static const double TELLING_DAYS = 28;
