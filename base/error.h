@@ -28,5 +28,12 @@ static inline int error_result(void)
 /* Puts the words and ": " in front of what `err` says already. */
 #define error_context(err, ...) (error_write_context(err, __VA_ARGS__), error_result())
 
+/* Turns the error of reading an option's value into a usage error that names it. Gives -1. */
+static inline int error_in_option(struct error *err, const char *name)
+{
+    err->usage = true;
+    return error_context(err, "--%s", name);
+}
+
 /* Prints "mpicensus: " and one line to stderr, with control characters made harmless. */
 void notice(const char *format, ...) PRINTF_LIKE(1);

@@ -18,7 +18,7 @@ static int run(struct invocation *call, struct error *err)
     const char *given = option_value(call, "from");
     int64_t from = JOB_UNKNOWN;
     if (given && parse_time(given, &from, err) < 0)
-        return option_error("from", err);
+        return error_in_option(err, "from");
     if (given && from <= 0)
         return error_usage(err, "--from: '%s' is not after the start of 1970", given);
     return jobs_sync(call->config, from, err);

@@ -23,7 +23,7 @@ static int read_limit(const struct invocation *call, int64_t *before, struct err
     if (given && option_given(call, "older-than"))
         return error_usage(err, "give either --older-than or --before");
     if (given)
-        return parse_time(given, before, err) < 0 ? option_error("before", err) : 0;
+        return parse_time(given, before, err) < 0 ? error_in_option(err, "before") : 0;
     double age = config_number(call->config, "prune.age");
     const char *written = config_text(call->config, "prune.age");
     /* Read as seconds, a number of days would take the detail of all runs. */

@@ -14,7 +14,7 @@ static int read_size(const struct invocation *call, const char *name, size_t *si
 {
     int64_t number = (int64_t)*size;
     if (option_given(call, name) && parse_integer(option_value(call, name), &number, err) < 0)
-        return option_error(name, err);
+        return error_in_option(err, name);
     *size = (size_t)number;
     return 0;
 }

@@ -19,7 +19,7 @@ static int run(struct invocation *call, struct error *err)
                                   .least_gain = RULES_LEAST_GAIN};
     const char *least_gain = option_value(call, "min-gain");
     if (least_gain && parse_fraction(least_gain, &chosen.least_gain, err) < 0)
-        return option_error("min-gain", err);
+        return error_in_option(err, "min-gain");
     if (!chosen.out_path || !*chosen.out_path)
         return error_usage(err, "name the file to write with --out");
     return emit(&chosen, err);

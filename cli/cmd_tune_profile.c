@@ -18,7 +18,7 @@ static int read_share(const struct invocation *call, double *share, struct error
     const char *text = option_value(call, "share");
     *share = PROFILE_SHARE;
     if (text && parse_fraction(text, share, err) < 0)
-        return option_error("share", err);
+        return error_in_option(err, "share");
     return *share > 0 ? 0 : error_usage(err, "--share must be above 0");
 }
 

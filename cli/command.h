@@ -78,5 +78,3 @@ const char *option_value(const struct invocation *call, const char *name);
 /* For an option that may be repeated: its values in turn, from index 0 until NULL. */
 const char *option_value_at(const struct invocation *call, const char *name, size_t index);
 bool option_given(const struct invocation *call, const char *name);
-/* Turns the error of reading an option's value into a usage error that names it. Returns -1. */
-int option_error(const char *name, struct error *err);

@@ -27,7 +27,7 @@ static int read_time(const struct invocation *call, const char *name, int64_t *e
                      struct error *err)
 {
     const char *text = option_value(call, name);
-    return text && parse_time(text, epoch, err) < 0 ? option_error(name, err) : 0;
+    return text && parse_time(text, epoch, err) < 0 ? error_in_option(err, name) : 0;
 }
 
 static int read_positive(const struct invocation *call, const char *name, int64_t *number,
@@ -35,7 +35,7 @@ static int read_positive(const struct invocation *call, const char *name, int64_
 {
     const char *text = option_value(call, name);
     if (text && parse_integer(text, number, err) < 0)
-        return option_error(name, err);
+        return error_in_option(err, name);
     return text && *number == 0 ? error_usage(err, "--%s must be at least 1", name) : 0;
 }
 
@@ -83,13 +83,13 @@ static int read_bounds(const struct invocation *call, struct filter *filter, str
     const char *min_ranks = option_value(call, "min-ranks");
     const char *min_seconds = option_value(call, "min-seconds");
     if (min_ranks && parse_integer(min_ranks, &filter->min_ranks, err) < 0)
-        return option_error("min-ranks", err);
+        return error_in_option(err, "min-ranks");
     if (read_positive(call, "max-ranks", &filter->max_ranks, err) < 0)
         return -1;
     if (filter->max_ranks && filter->max_ranks < filter->min_ranks)
         return error_usage(err, "--max-ranks is less than --min-ranks");
     if (min_seconds && parse_seconds(min_seconds, &filter->min_seconds, err) < 0)
-        return option_error("min-seconds", err);
+        return error_in_option(err, "min-seconds");
     return 0;
 }
 

@@ -134,7 +134,7 @@ static int fill_config(const struct invocation *call, struct config *config, str
         const struct given_option *given = &call->given[i];
         const char *key = given->spec->setting;
         if (key && config_set(config, CONFIG_OPTION, key, given->value, err) < 0)
-            return option_error(given->spec->name, err);
+            return error_in_option(err, given->spec->name);
     }
     const char *zone = config_text(config, "site.timezone");
     return zone ? clock_use_zone(zone, err) : 0;
@@ -178,10 +178,4 @@ const char *option_value(const struct invocation *call, const char *name)
 bool option_given(const struct invocation *call, const char *name)
 {
     return option_value(call, name) != NULL;
-}
-
-int option_error(const char *name, struct error *err)
-{
-    err->usage = true;
-    return error_context(err, "--%s", name);
 }

@@ -120,12 +120,6 @@ static int read_value(const char *text, enum column_unit unit, double *value, st
     }
 }
 
-static int option_failed(const char *option, struct error *err)
-{
-    err->usage = true;
-    return error_context(err, "--%s", option);
-}
-
 static int read_at(struct request *request, struct error *err)
 {
     char *list = mem_strdup(request->options.at);
@@ -135,7 +129,7 @@ static int read_at(struct request *request, struct error *err)
         result = read_value(string_trim(word), request->question->unit,
                             MEM_APPEND(request->at, request->at_count), err);
     free(list);
-    return result < 0 ? option_failed("at", err) : 0;
+    return result < 0 ? error_in_option(err, "at") : 0;
 }
 
 /* 20%, 0.2 and 20 all mean the same. */
@@ -147,7 +141,7 @@ static int read_faster(struct request *request, struct error *err)
     if (text && parse_number(text, &percent, err) == 0 && percent >= 1 && percent <= 100)
         request->faster = percent / 100;
     else if (text && parse_fraction(text, &request->faster, err) < 0)
-        return option_failed("faster", err);
+        return error_in_option(err, "faster");
     return 0;
 }
 
@@ -159,7 +153,7 @@ static int read_size(const char *option, const char *text, int64_t (*edge_of)(un
     if (!text)
         return 0;
     if (parse_bytes(text, &size, err) < 0)
-        return option_failed(option, err);
+        return error_in_option(err, option);
     unsigned found = bin_of((uint64_t)size);
     assert(found < BIN_COUNT);
     *bin = found;
