@@ -190,6 +190,13 @@ json_t *template_string(const char *string)
     return string ? json_string_nocheck(string) : json_null();
 }
 
+json_t *template_take_string(char *string)
+{
+    json_t *value = template_string(string);
+    free(string);
+    return value;
+}
+
 json_t *template_number(double number)
 {
     return isfinite(number) ? json_real(number) : json_null();

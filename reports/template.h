@@ -44,5 +44,7 @@ int template_expand(struct text *out, const char *asset, enum template_format fo
  * bytes that are not UTF-8, and give null for NULL and NaN. */
 json_t *template_string(const char *string);
 json_t *template_number(double number);
+/* As template_string(), and frees the string. */
+json_t *template_take_string(char *string);
 /* Goes into the output as it is: a plot, or another template's result. */
 json_t *template_markup(const char *markup);

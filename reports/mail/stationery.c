@@ -84,13 +84,6 @@ json_t *stationery_common_values(const struct config *config, const struct surve
                      config_text(config, "ingest.user_logs") != NULL);
 }
 
-static json_t *take_string(char *string)
-{
-    json_t *value = template_string(string);
-    free(string);
-    return value;
-}
-
 /* A name of any length must not swamp a subject or a heading. */
 static json_t *short_name(const char *name)
 {
@@ -100,7 +93,7 @@ static json_t *short_name(const char *name)
     uint32_t code;
     while (length > 1 && !utf8_decode(name + length, &code))
         length--;
-    return take_string(mem_printf("%.*s...", (int)length, name));
+    return template_take_string(mem_printf("%.*s...", (int)length, name));
 }
 
 static json_t *citation_values(const struct citation *citation)
@@ -113,7 +106,7 @@ static json_t *example_values(const struct topic *topic)
     json_t *values = citation_values(&topic->example.citation);
     struct text word = {0};
     escape_shell(&word, topic->example.citation.id);
-    json_object_set_new(values, "shell_id", take_string(text_take(&word)));
+    json_object_set_new(values, "shell_id", template_take_string(text_take(&word)));
     json_object_set_new(values, "started", template_number(topic->example.started));
     json_object_set_new(values, "seconds", template_number(topic->example.seconds));
     json_object_set_new(values, "ranks", template_number(topic->example.ranks));
@@ -128,8 +121,8 @@ static json_t *finding_values(const struct point *point)
         json_array_append_new(jobs, citation_values(&topic->citations[i]));
     json_t *values = json_pack("{ss ss so so so}", "rule", point->rule->name, "title",
                                point->rule->title, "app", short_name(point->app), "evidence",
-                               take_string(finding_evidence(&topic->example.finding)), "step",
-                               take_string(finding_step(&topic->example.finding)));
+                               template_take_string(finding_evidence(&topic->example.finding)),
+                               "step", template_take_string(finding_step(&topic->example.finding)));
     json_object_set_new(values, "core_hours",
                         template_number(advice_shown_stake(point->core_hours)));
     json_object_set_new(values, "share", template_number(point->share));

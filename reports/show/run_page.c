@@ -8,13 +8,6 @@
 
 enum { PLOTTED_FUNCTIONS = 10, PLOTTED_HISTOGRAMS = 6, RANK_FUNCTIONS = 12 };
 
-static json_t *take_string(char *string)
-{
-    json_t *value = template_string(string);
-    free(string);
-    return value;
-}
-
 static json_t *take_plot(struct plot *plot)
 {
     json_t *value = plot->mark_count ? page_plot(plot) : json_null();
@@ -130,9 +123,9 @@ static json_t *finding_values(const struct advice *advice)
     json_t *values = json_array();
     for (const struct finding *at = advice->findings; at < advice->findings + advice->count; at++)
         json_array_append_new(values, json_pack("{ss so so so}", "title", at->rule->title, "stake",
-                                                take_string(summary_stake(at)), "evidence",
-                                                take_string(finding_evidence(at)), "step",
-                                                take_string(finding_step(at))));
+                                                template_take_string(summary_stake(at)), "evidence",
+                                                template_take_string(finding_evidence(at)), "step",
+                                                template_take_string(finding_step(at))));
     return values;
 }
 
@@ -177,8 +170,9 @@ static json_t *rank_tables(const struct run *run)
 static json_t *heading_values(const struct run *run)
 {
     return json_pack("{so so so so}", "app", template_string(run->app), "size",
-                     take_string(summary_size(run)), "origin", take_string(summary_origin(run)),
-                     "warning", take_string(summary_warning(run)));
+                     template_take_string(summary_size(run)), "origin",
+                     template_take_string(summary_origin(run)), "warning",
+                     template_take_string(summary_warning(run)));
 }
 
 static void add_headline(json_t *values, const struct run *run)
