@@ -117,3 +117,10 @@ void map_free(struct map *map)
     free(map->slots);
     *map = (struct map){.value_size = map->value_size};
 }
+
+void map_free_strings(struct map *map)
+{
+    for (size_t i = 0; i < map->count; i++)
+        free(*(char **)map_value_at(map, i));
+    map_free(map);
+}

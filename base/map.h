@@ -29,6 +29,8 @@ const void *map_key_at(const struct map *map, size_t index);
 
 /* Leaves the map empty and ready for use. */
 void map_free(struct map *map);
+/* The same for a MAP_OF(char *) that owns its strings. */
+void map_free_strings(struct map *map);
 
 /* The same on every machine and in every release; not fit for secrets. */
 uint64_t hash_bytes(const void *bytes, size_t length, uint64_t seed);

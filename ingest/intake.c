@@ -157,8 +157,6 @@ int intake_file(struct intake *intake, const struct spool *spool, char *path, st
 
 void intake_end(struct intake *intake)
 {
-    for (size_t i = 0; i < intake->users.count; i++)
-        free(*(char **)map_value_at(&intake->users, i));
-    map_free(&intake->users);
+    map_free_strings(&intake->users);
     text_free(&intake->text);
 }

@@ -339,9 +339,7 @@ static int read_row(struct table *table, struct error *err)
 
 static void table_free(struct table *table)
 {
-    for (size_t i = 0; i < table->user_names.count; i++)
-        free(*(char **)map_value_at(&table->user_names, i));
-    map_free(&table->user_names);
+    map_free_strings(&table->user_names);
     for (size_t i = 0; i < COUNT_OF(table->lines); i++)
         text_free(&table->lines[i].text);
     for (size_t i = 0; i < COUNT_OF(table->rows); i++)

@@ -260,8 +260,6 @@ static void start_scan(struct scan *scan)
 
 static void free_scan(struct scan *scan)
 {
-    for (size_t i = 0; i < scan->names.count; i++)
-        free(*(char **)map_value_at(&scan->names, i));
     for (size_t i = 0; i < scan->programs.count; i++) {
         struct program *program = map_value_at(&scan->programs, i);
         free(program->app);
@@ -269,7 +267,7 @@ static void free_scan(struct scan *scan)
     }
     for (size_t i = 0; i < scan->tracks.count; i++)
         track_free(map_value_at(&scan->tracks, i));
-    map_free(&scan->names);
+    map_free_strings(&scan->names);
     map_free(&scan->programs);
     map_free(&scan->apps);
     map_free(&scan->tracks);

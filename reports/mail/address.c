@@ -159,9 +159,7 @@ int address_book_read(struct address_book *book, const struct config *config, st
 
 void address_book_free(struct address_book *book)
 {
-    for (size_t i = 0; i < book->addresses.count; i++)
-        free(*(char **)map_value_at(&book->addresses, i));
-    map_free(&book->addresses);
+    map_free_strings(&book->addresses);
     map_free(&book->opted_out);
 }
 
