@@ -52,9 +52,16 @@ int clock_use_zone(const char *zone, struct error *err)
     return 0;
 }
 
+struct tm clock_local(int64_t epoch)
+{
+    struct tm fields = {0};
+    localtime_r(&(time_t){epoch}, &fields);
+    return fields;
+}
+
 int64_t clock_midnight(int year, int month, int day)
 {
     struct tm fields = {
-        .tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day, .tm_isdst = -1};
+        .tm_year = year - TM_FIRST_YEAR, .tm_mon = month - 1, .tm_mday = day, .tm_isdst = -1};
     return mktime(&fields);
 }

@@ -2,11 +2,12 @@
 
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "db/join.h"
 
 /* Records with no time in common are of one attempt only if they lie this close together. */
-enum { NEAR_SECONDS = 90 * 86400, SECONDS_PER_HOUR = 3600 };
+enum { NEAR_SECONDS = 90 * SECONDS_PER_DAY };
 
 /* The columns, in the order of db/jobs.sql. Those up to ENDED tell attempts apart. */
 enum number {

@@ -11,7 +11,7 @@
 #include "db/run.h"
 
 /* How far a node's clock may be from the scheduler's. */
-enum { SLACK_SECONDS = 300, SECONDS_PER_HOUR = 3600 };
+enum { SLACK_SECONDS = 300 };
 /* A run that is further from another user's job may be of a reuse of the id. */
 enum { REUSE_SECONDS = 86400 };
 

@@ -11,6 +11,7 @@
 #include <math.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "db/rollup_detail.h"
 #include "db/rollup_features.h"
@@ -19,8 +20,7 @@
 enum {
     SHARED_RUNS = 64,
     BRIEF_SECONDS = 60, /* the default of query.production_seconds */
-    MOST_GATHERED_BYTES = 24 << 20,
-    MONTHS_PER_YEAR = 12
+    MOST_GATHERED_BYTES = 24 << 20
 };
 
 struct block_key {
@@ -215,8 +215,7 @@ static int64_t choose_block(struct rollup *rollup, const struct moving_run *run,
 
 static int64_t local_month(int64_t epoch)
 {
-    struct tm local = {0};
-    localtime_r(&(time_t){epoch}, &local);
+    struct tm local = clock_local(epoch);
     return (int64_t)local.tm_year * MONTHS_PER_YEAR + local.tm_mon;
 }
 

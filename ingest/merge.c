@@ -3,13 +3,13 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/clock.h"
 #include "base/map.h"
 #include "base/memory.h"
 #include "ingest/match.h"
 #include "ingest/merge_steps.h"
 
 static const double NS_PER_SECOND = 1e9;
-static const double SECONDS_PER_HOUR = 3600;
 
 struct node {
     struct ranges cpus;

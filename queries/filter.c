@@ -6,8 +6,6 @@
 #include "base/clock.h"
 #include "base/format.h"
 
-enum { TM_FIRST_YEAR = 1900 };
-
 const char *filter_kind_name(enum filter_kind kind)
 {
     static const char *const names[FILTER_KINDS] = {
@@ -23,16 +21,9 @@ void filter_set_year(struct filter *filter, int year)
     filter->to = clock_midnight(year + 1, 1, 1);
 }
 
-static struct tm local_time(int64_t epoch)
-{
-    struct tm local = {0};
-    localtime_r(&(time_t){epoch}, &local);
-    return local;
-}
-
 static int64_t year_before(int64_t epoch)
 {
-    struct tm local = local_time(epoch);
+    struct tm local = clock_local(epoch);
     local.tm_year--;
     local.tm_isdst = -1;
     return mktime(&local);
@@ -55,7 +46,7 @@ bool filter_needs_runs(const struct filter *filter)
 
 static struct formatted format_moment(int64_t epoch)
 {
-    struct tm local = local_time(epoch);
+    struct tm local = clock_local(epoch);
     return local.tm_hour || local.tm_min || local.tm_sec ? format_time(epoch) : format_date(epoch);
 }
 
@@ -68,7 +59,7 @@ static struct text *next_clause(struct text *words)
 
 static void describe_period(struct text *words, const struct filter *filter)
 {
-    int year = local_time(filter->from).tm_year + TM_FIRST_YEAR;
+    int year = clock_local(filter->from).tm_year + TM_FIRST_YEAR;
     if (filter->from == clock_midnight(year, 1, 1) &&
         filter->to == clock_midnight(year + 1, 1, 1)) {
         text_printf(words, "%d", year);

@@ -2,16 +2,16 @@
 #include <string.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/format.h"
 #include "base/memory.h"
 #include "queries/session.h"
 
-enum { MONTHS_PER_YEAR = 12, TM_FIRST_YEAR = 1900, SECONDS_PER_DAY = 86400, KEPT_DAYS = 4096 };
+enum { KEPT_DAYS = 4096 };
 
 static int month_at(int64_t epoch)
 {
-    struct tm local = {0};
-    localtime_r(&(time_t){epoch}, &local);
+    struct tm local = clock_local(epoch);
     return (local.tm_year + TM_FIRST_YEAR) * MONTHS_PER_YEAR + local.tm_mon;
 }
 

@@ -5,6 +5,7 @@
 #include <strings.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 
 enum { MINUTE = 60, HOUR = 3600, DAY = 86400, MOST_DIGITS = 15, KILO = 1024 };
@@ -99,10 +100,7 @@ int value_duration(const char *text, int64_t *seconds, struct error *err)
 
 static long offset_at(int64_t epoch)
 {
-    time_t time = (time_t)epoch;
-    struct tm fields = {0};
-    localtime_r(&time, &fields);
-    return fields.tm_gmtoff;
+    return clock_local(epoch).tm_gmtoff;
 }
 
 /* NULL if the calendar has no such day. */
@@ -112,7 +110,7 @@ static const struct calendar_day *find_day(struct calendar *calendar, int year, 
     struct calendar_day *known = &calendar->days[(size_t)date % COUNT_OF(calendar->days)];
     if (known->date == date && date)
         return known;
-    struct tm fields = {.tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day};
+    struct tm fields = {.tm_year = year - TM_FIRST_YEAR, .tm_mon = month - 1, .tm_mday = day};
     int64_t midnight = timegm(&fields);
     if (fields.tm_mon != month - 1 || fields.tm_mday != day)
         return NULL;

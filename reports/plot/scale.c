@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 
-enum { MINUTE = 60, HOUR = 3600, DAY = 86400, MONTH = 30 * DAY, TM_BASE_YEAR = 1900 };
+enum { MINUTE = 60, HOUR = 3600, DAY = 86400, MONTH = 30 * DAY };
 
 /* Keeps sums and powers finite, whatever a site's query returns. */
 #define LARGEST 1e100
@@ -208,7 +208,7 @@ static void fit_dates(struct scale *scale, double most_ticks)
     int month = days ? start.tm_mon + 1 : 1;
     int day = days ? start.tm_mday : 1;
     for (;; month += months, day += days) {
-        int64_t epoch = clock_midnight(start.tm_year + TM_BASE_YEAR, month, day);
+        int64_t epoch = clock_midnight(start.tm_year + TM_FIRST_YEAR, month, day);
         if ((double)epoch > scale->high)
             break;
         add_date_tick(scale, epoch, days > 0);

@@ -4,13 +4,14 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "queries/sql.h"
 #include "reports/outline.h"
 #include "reports/template.h"
 
-enum { LISTED_ROWS = 12, SECONDS_AN_HOUR = 3600 };
+enum { LISTED_ROWS = 12 };
 
 /* A set of runs to ask about. */
 struct scope {
@@ -175,7 +176,7 @@ void answers_free(struct answers *answers)
 
 double answers_factor(const struct answers *answers, const char *column)
 {
-    return answers->in_seconds && string_ends_with(column, "core_hours") ? SECONDS_AN_HOUR : 1;
+    return answers->in_seconds && string_ends_with(column, "core_hours") ? SECONDS_PER_HOUR : 1;
 }
 
 static json_t *row_value(const struct answers *answers, const struct table *table, size_t row)
