@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "db/db.h"
 
 enum { BUSY_MILLISECONDS = 60000 };
 
@@ -52,17 +53,6 @@ static int copy_into(const char *path, const char *draft, struct error *err)
     return result;
 }
 
-/* A log that an older copy left behind would be applied to the new one, and ruin it. */
-static void remove_logs(const char *copy)
-{
-    static const char *const suffixes[] = {"-wal", "-shm", "-journal"};
-    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
-        char *log = mem_printf("%s%s", copy, suffixes[i]);
-        unlink(log);
-        free(log);
-    }
-}
-
 static void sync_folder_of(const char *path)
 {
     char *copy = mem_strdup(path);
@@ -81,7 +71,8 @@ static int fill_and_publish(const char *path, int fd, const char *draft, const c
         return error_context(err, "cannot copy %s to %s", path, copy);
     if (fchmod(fd, mode) < 0 || fsync(fd) < 0)
         return error_errno(err, "cannot write %s", copy);
-    remove_logs(copy);
+    /* A log that an older copy left behind would be applied to the new one, and ruin it. */
+    db_remove_logs(copy);
     if (rename(draft, copy) < 0)
         return error_errno(err, "cannot write %s", copy);
     sync_folder_of(copy);

@@ -36,6 +36,8 @@ struct db *db_open_schema(const char *path, enum db_mode mode, const struct db_s
                           struct error *err);
 /* Rolls back what is not committed. Takes NULL. */
 void db_close(struct db *db);
+/* Deletes the files that SQLite keeps beside a database, which nobody may have open. */
+void db_remove_logs(const char *path);
 
 /* The text of a named statement, for SQL that is put together. The caller frees it. */
 char *db_sql(const char *name);

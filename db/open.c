@@ -142,3 +142,13 @@ void db_close(struct db *db)
     free(db->path);
     free(db);
 }
+
+void db_remove_logs(const char *path)
+{
+    static const char *const suffixes[] = {"-wal", "-shm", "-journal"};
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        char *log = mem_printf("%s%s", path, suffixes[i]);
+        unlink(log);
+        free(log);
+    }
+}

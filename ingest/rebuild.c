@@ -23,12 +23,8 @@ struct rebuild {
 
 static void remove_database(const char *path)
 {
-    static const char *const file_suffixes[] = {"-wal", "-shm", ""};
-    for (size_t i = 0; i < COUNT_OF(file_suffixes); i++) {
-        char *file = mem_printf("%s%s", path, file_suffixes[i]);
-        unlink(file);
-        free(file);
-    }
+    db_remove_logs(path);
+    unlink(path);
 }
 
 /* A mistyped name must not empty the database. */
