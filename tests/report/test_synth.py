@@ -3,11 +3,11 @@ import csv
 import json
 import subprocess
 from collections import Counter, defaultdict
-from datetime import datetime, timezone
 from types import SimpleNamespace
 
 import pytest
 
+from support.asking import epoch
 from support.reporting import SYNTH
 
 RUNS = 1500
@@ -36,10 +36,6 @@ def read_site(folder):
         jobs = {job["JobIDRaw"]: job for job in csv.DictReader(file, delimiter="|")}
     return SimpleNamespace(runs=list(runs.values()), jobs=jobs,
                            records=[record for parts in runs.values() for record in parts])
-
-
-def epoch(text):
-    return datetime.fromisoformat(text).replace(tzinfo=timezone.utc).timestamp()
 
 
 @pytest.fixture(scope="module")

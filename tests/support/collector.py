@@ -10,6 +10,7 @@ from functools import cache, cached_property
 import pytest
 
 from support.mpi import MPIS, build, collecting, execute, launch
+from support.records import bin_low
 
 PROGRAMS = "tests/collector/programs"
 SHARED = ("-shared", "-fPIC")
@@ -60,12 +61,6 @@ def for_each_count_form(test):
 
 def count_flags(suffix):
     return ["-DLARGE_COUNTS"] if suffix else []
-
-
-def bin_low(value):
-    """The lower end of the bin that holds a size."""
-    power = 1 << value.bit_length() >> 1
-    return power if value == power else power + 1
 
 
 def binned(sizes):
