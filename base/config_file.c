@@ -125,6 +125,7 @@ int config_read_file(struct config *config, const char *path, struct error *err)
     char *text = file_read_text(path, FILE_LIMIT, err);
     if (!text)
         return -1;
+    string_plain_spaces(text);
     struct reader reader = {.config = config, .path = path, .rest = text, .err = err};
     int bad_line = ini_parse_stream(next_line, &reader, on_pair, &reader);
     free(text);

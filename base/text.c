@@ -107,6 +107,19 @@ char *string_trim(char *string)
     return string;
 }
 
+void string_plain_spaces(char *string)
+{
+    for (const char *in = string; *in; in++) {
+        if (string_starts_with(in, "\xc2\xa0")) {
+            *string++ = ' ';
+            in++;
+        } else {
+            *string++ = *in;
+        }
+    }
+    *string = '\0';
+}
+
 size_t utf8_decode(const char *string, uint32_t *code)
 {
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};

@@ -33,6 +33,8 @@ bool string_ends_with(const char *string, const char *suffix);
 size_t string_count(const char *string, char c);
 /* Cuts white space off both ends, in place. */
 char *string_trim(char *string);
+/* Turns the no-break spaces that pasted text brings into plain ones, in place. */
+void string_plain_spaces(char *string);
 
 /* Decodes the character at `string` and returns its length, or 0 if it is not valid UTF-8. */
 size_t utf8_decode(const char *string, uint32_t *code);

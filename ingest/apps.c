@@ -43,6 +43,8 @@ static int add_file(struct patterns *list, enum pattern_kind kind, const char *p
     if (!path)
         return 0;
     char *text = file_read_text(path, FILE_LIMIT, err);
+    if (text)
+        string_plain_spaces(text);
     int result = text ? patterns_add(list, kind, text, path, err) : -1;
     free(text);
     return result;

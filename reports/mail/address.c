@@ -133,9 +133,7 @@ static int read_list(struct address_book *book, const char *path,
     char *line;
     for (size_t number = 1; result == 0 && (line = strsep(&rest, "\n")); number++) {
         line[strcspn(line, "#")] = '\0';
-        /* Pasted text brings no-break spaces. */
-        for (char *space; (space = strstr(line, "\xc2\xa0"));)
-            space[0] = space[1] = ' ';
+        string_plain_spaces(line);
         if (read_line(book, line, err) < 0)
             result = error_context(err, "%s:%zu", path, number);
     }

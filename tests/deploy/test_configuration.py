@@ -20,7 +20,8 @@ def value(path, key):
     CLEAN.encode("utf-16"),
     CLEAN.encode("cp1252"),
     '; ours\n\n [ SITE ]\n  Name: "Tromsø Centre" # long\n\tDB=/data/census.db ; x'.encode(),
-], ids=["clean", "windows", "cr", "utf-16", "cp1252", "loose"])
+    CLEAN.replace(" ", "\xa0").encode(),
+], ids=["clean", "windows", "cr", "utf-16", "cp1252", "loose", "no-break spaces"])
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, saved):
     path = tmp_path / "site.conf"
     path.write_bytes(saved)

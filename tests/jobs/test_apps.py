@@ -50,7 +50,8 @@ def test_no_shipped_pattern_hides_another():
     "Pattern;Application;Field\r\n/opt/*/lmp*;Ours;Ice, größe;;\r\n".encode("cp1252"),
     "/opt/*/lmp*\t\tOurs\tIce, größe".encode("utf-16"),
     'Our codes\nfield,note,app,pattern\n"Ice, größe",new,Ours,/opt/*/lmp*\n'.encode(),
-], ids=["comma", "spreadsheet", "tabs", "title and own order"])
+    '\xa0/opt/*/lmp*,\xa0Ours\xa0,\xa0"Ice,\xa0größe"\n'.encode(),
+], ids=["comma", "spreadsheet", "tabs", "title and own order", "no-break spaces"])
 def test_the_site_s_patterns_go_first(tmp_path, content):
     (tmp_path / "apps").write_bytes(content)
     assert tried("--patterns", tmp_path / "apps", "/opt/x/bin/lmp", "/usr/bin/lmp") == [
