@@ -31,6 +31,7 @@ static const struct {
 struct line {
     const char *cells[MOST_CELLS];
     size_t count; /* up to the last cell that is filled; 0 for a comment */
+    bool has_open_quote;
 };
 
 static struct line split_line(char *text)
@@ -40,6 +41,7 @@ static struct line split_line(char *text)
     if (text[text[0] == '"'] == '#')
         return line;
     char separator = delimited_separator(text);
+    line.has_open_quote = delimited_is_open(text, separator);
     for (size_t i = 0; text && i < MOST_CELLS;) {
         const char *cell = delimited_next(&text, separator);
         if (!*cell && separator == '\t')
@@ -98,6 +100,8 @@ static int add_line(struct patterns *list, enum pattern_kind kind, const struct 
         parts[part] = place >= 0 && (size_t)place < line->count ? line->cells[place] : "";
         list->fingerprint = hash_bytes(parts[part], strlen(parts[part]) + 1, list->fingerprint);
     }
+    if (line->has_open_quote)
+        return error_set(err, "a quote is not closed; keep each pattern on one line");
     if (line->count > layout->width)
         return error_set(err, "expected %s; put a name that has a comma in quotes",
                          kinds[kind].form);

@@ -65,6 +65,13 @@ def test_a_bad_line_is_named(tmp_path, line):
         "apps", "list", "--patterns", tmp_path / "apps", code=1).stderr
 
 
+@pytest.mark.parametrize("line", ['solver,"Two\nlines",Physics', 'solver, "Ice, snow'])
+def test_an_open_quote_is_named(tmp_path, line):
+    (tmp_path / "apps").write_text(f'good, 5" Good\n{line}\n')
+    assert "apps:2: a quote is not closed" in tool(
+        "apps", "list", "--patterns", tmp_path / "apps", code=1).stderr
+
+
 def test_relabelling_needs_no_logs(census, config):
     write(census.spool, record(executable="/a/solver", job=1), record(executable="/b/solver"))
     census.ingest("--trust-user", "--config", config)
