@@ -25,7 +25,7 @@ enum template_format {
     TEMPLATE_TEXT /* for terminals and plain mail: a value stays on one line */
 };
 
-/* Reads a built-in template, such as "reports/mail/message.txt". Where `site_folder` is not NULL,
+/* Reads a built-in template, such as "reports/page.html". Where `site_folder` is not NULL,
  * a file of the same name in it goes first; so too for what the template includes. */
 struct compiled_template *template_load(const char *asset, const char *site_folder,
                                         struct error *err);
