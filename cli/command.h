@@ -58,9 +58,6 @@ extern const struct command *const commands[];
 /* NULL if there is none; `suggestion` then has the nearest. */
 const struct command *command_find(const char *name, struct suggestion *suggestion);
 
-/* The options that every command takes. */
-extern const struct option_spec common_options[];
-
 /* The command's options in turn, from index 0 until NULL; the common ones come last. */
 const struct option_spec *command_option(const struct command *command, size_t index);
 

@@ -14,7 +14,8 @@ struct given_option {
     const char *value;
 };
 
-const struct option_spec common_options[] = {
+/* The options that every command takes. */
+static const struct option_spec common_options[] = {
     {"config", "FILE", NULL, "Read this configuration file, and not the machine's."},
     {"help", NULL, NULL, "Show this help."},
     {0}};
