@@ -70,6 +70,9 @@ $(BUILD)/obj/$1/%.o: %.c | $(COLLECTOR_HEADERS)
 	$$(call say,CC)
 	$$(Q)$$(compile_collector) -fexceptions -I$(BUILD)/gen/$1 $(MPI_CFLAGS_$1)
 
+# A repeater must hand over by a jump, or a guard that longjmp has left up would not heal.
+$(call objects,$1,$(BUILD)/gen/wrappers.c): COLLECTOR_FLAGS += -O2 -foptimize-sibling-calls
+
 $(BUILD)/lib/mpicensus/$1.so: $(call objects,$1,$(ABI_SOURCES)) $(call objects,collector,$(METER_SOURCES) $(SHARED_SOURCES))
 	$$(call say,LINK)
 	$$(Q)$$(link_collector)
@@ -118,6 +121,6 @@ $(OVERHEAD)/floor.so: bench/overhead/floor.c collector/core/ticks.h
 	$(Q)$(build_overhead) -fPIC -shared
 
 UNIT_EXTRA_SOURCES += $(SETTINGS_SOURCES) $(SHARED_SOURCES) \
-	$(addprefix collector/core/,cpus.c ledger.c samples.c ticks.c timeline.c word_map.c) \
+	$(addprefix collector/core/,cpus.c ledger.c meter.c polls.c samples.c ticks.c timeline.c word_map.c) \
 	$(addprefix collector/node/,door.c node.c schedule.c) \
 	$(addprefix collector/record/,events.c json.c launch.c process_state.c tuning.c)

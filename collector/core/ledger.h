@@ -91,7 +91,10 @@ struct tally {
 struct polls {
     uint32_t skip;    /* polls that may still go untimed */
     uint32_t granted; /* what `skip` was at the start of this window */
+    uint32_t rest;    /* what `skip` was when the window was cut */
+    enum { WINDOW_CLOSED, WINDOW_OPEN, WINDOW_CUT } state;
     uint32_t streak;
+    uint32_t finds; /* how many the mean `find` rests on */
     uint32_t random;
     uint64_t last_end, busy, pauses; /* after the last timed poll */
     uint64_t mean, period;           /* of a poll, and from one poll to the next, in fixed point */

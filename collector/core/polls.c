@@ -8,8 +8,7 @@ enum {
     DOUBT_FACTOR = 200, /* unexplained time stays below one part in so many */
     FRACTION_BITS = 4,  /* of the running means */
     MEAN_WEIGHT = 8,
-    CLOCK_READS = 16,
-    CLOCK_TRIES = 4,
+    FIND_WEIGHT = 64,    /* finds are few and differ widely */
     OWN_CLOCK_READS = 3, /* a timed poll costs about so many more than it measures */
 };
 
@@ -17,42 +16,43 @@ enum {
 #define SURPRISE_NS (20 * MICROSECOND_NS)      /* more than an interrupt takes */
 #define LONGEST_DOUBT_NS (20 * MILLISECOND_NS) /* longer than this is the program's own work */
 #define FORGIVEN_NS MILLISECOND_NS             /* unexplained time that a thread starts out with */
+#define MOST_OWED_NS (10 * MILLISECOND_NS)     /* estimated time that may wait for room */
 
 /* In ticks. */
 static struct {
-    uint64_t quick, surprise, longest_doubt, forgiven, own_cost;
+    uint64_t quick, surprise, longest_doubt, forgiven, most_owed, own_cost;
 } limits;
 
 /* Sampling is off while this is above 0. */
 static _Atomic int holds;
 
-static uint64_t cost_of_clock_reads(void)
+void polls_prepare(struct rate rate, uint64_t reading_ticks, bool may_sample)
 {
-    uint64_t least = UINT64_MAX;
-    for (int attempt = 0; attempt < CLOCK_TRIES; attempt++) {
-        uint64_t first = ticks_now(), last = first;
-        for (int i = 0; i < CLOCK_READS; i++)
-            last = ticks_now();
-        least = lesser(least, excess(last, first));
-    }
-    return least;
-}
-
-void polls_prepare(struct rate rate, bool may_sample)
-{
-    limits.own_cost = OWN_CLOCK_READS * cost_of_clock_reads() / CLOCK_READS;
+    limits.own_cost = OWN_CLOCK_READS * reading_ticks;
     limits.quick = rate_ticks(rate, QUICK_NS);
     limits.surprise = rate_ticks(rate, SURPRISE_NS);
     limits.longest_doubt = rate_ticks(rate, LONGEST_DOUBT_NS);
     limits.forgiven = rate_ticks(rate, FORGIVEN_NS);
+    limits.most_owed = rate_ticks(rate, MOST_OWED_NS);
     holds = !may_sample;
+}
+
+/* The next window takes up the rest of this one, so that every place in a series is as likely to
+ * be timed, also the first few. */
+static void cut_window(struct polls *polls)
+{
+    if (polls->state != WINDOW_OPEN)
+        return;
+    polls->rest = polls->skip;
+    polls->granted -= polls->skip;
+    polls->skip = 0;
+    polls->state = WINDOW_CUT;
 }
 
 void polls_hold(struct thread *self)
 {
     holds++;
-    self->polls.granted -= self->polls.skip;
-    self->polls.skip = 0;
+    cut_window(&self->polls);
 }
 
 void polls_release(void)
@@ -83,7 +83,7 @@ static void pay(struct thread *self, unsigned function, uint64_t now, uint64_t r
 {
     struct polls *polls = &self->polls;
     uint64_t ticks = lesser(polls->owed, room);
-    polls->owed = lesser(polls->owed - ticks, limits.forgiven);
+    polls->owed = lesser(polls->owed - ticks, limits.most_owed);
     if (polls->pauses != atomic_load_explicit(&meter.pause_changes, memory_order_relaxed) ||
         function == ID_MUTED)
         return; /* a pause has cut through the window */
@@ -123,7 +123,9 @@ static void open_window(struct polls *polls, uint64_t now)
         atomic_load_explicit(&holds, memory_order_relaxed) > 0)
         return;
     polls->random = polls->random * UINT32_C(1664525) + UINT32_C(1013904223);
-    polls->skip = polls->granted = SHORTEST_WINDOW + (polls->random >> (32 - WINDOW_CHOICE_BITS));
+    uint32_t fresh = SHORTEST_WINDOW + (polls->random >> (32 - WINDOW_CHOICE_BITS));
+    polls->skip = polls->granted = polls->state == WINDOW_CUT ? polls->rest : fresh;
+    polls->state = WINDOW_OPEN;
 }
 
 static void set_back(struct polls *polls)
@@ -131,15 +133,11 @@ static void set_back(struct polls *polls)
     polls->streak = (uint32_t)excess(polls->streak, SETBACK);
 }
 
-/* A timed poll that ends a long series stands for the untimed ones that do. */
+/* A find that closes a window stands for those within windows. */
 static void note_find(struct polls *polls, uint64_t ticks)
 {
-    if (polls->streak < STREAK_BEFORE_SAMPLING || ticks > limits.surprise)
-        return;
-    if (polls->find)
-        move_mean(&polls->find, ticks, 1);
-    else
-        polls->find = ticks << FRACTION_BITS;
+    polls->finds += polls->finds < FIND_WEIGHT;
+    polls->find = (polls->find * (polls->finds - 1) + (ticks << FRACTION_BITS)) / polls->finds;
 }
 
 static void mark(struct thread *self, uint64_t now)
@@ -162,8 +160,11 @@ void polls_after_timed(struct thread *self, unsigned function, uint64_t start, u
         pay(self, function, end, room);
     }
     mark(self, end);
-    if (!was_empty)
-        note_find(polls, ticks);
+    if (polls->state == WINDOW_OPEN) {
+        polls->state = WINDOW_CLOSED;
+        if (!was_empty && ticks <= limits.surprise)
+            note_find(polls, ticks);
+    }
     if (!was_empty || !is_quick || function == ID_MUTED) {
         set_back(polls);
         return;
@@ -175,16 +176,16 @@ void polls_after_timed(struct thread *self, unsigned function, uint64_t start, u
 }
 
 /* The window's overrun is no measure of the find: the program may have worked just before it. */
-void polls_after_untimed_find(struct thread *self, unsigned function)
+void polls_after_untimed_find(struct thread *self, unsigned function, uint64_t now)
 {
     struct polls *polls = &self->polls;
-    uint64_t now = ticks_now(), untimed = polls->granted - polls->skip;
-    uint64_t room = room_until(self, now, self->tally.busy);
+    cut_window(polls);
+    uint64_t untimed = polls->granted, room = room_until(self, now, self->tally.busy);
     uint64_t overrun = excess(room, times_mean(untimed, polls->period));
-    polls->owed += times_mean(untimed, polls->mean) + times_mean(1, polls->find);
+    polls->owed += times_mean(excess(untimed, 1), polls->mean) + times_mean(1, polls->find);
     pay(self, function, now, room);
     doubt(polls, now, overrun);
     mark(self, now);
-    polls->skip = polls->granted = 0;
+    polls->granted = 0;
     set_back(polls);
 }

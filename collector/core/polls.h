@@ -13,8 +13,8 @@
 
 #include "collector/core/call.h"
 
-/* Call once, before any poll. */
-void polls_prepare(struct rate rate, bool may_sample);
+/* Call once, before any poll. `reading_ticks` is the cost of reading the clock. */
+void polls_prepare(struct rate rate, uint64_t reading_ticks, bool may_sample);
 
 /* A large transfer has begun, or has ended. */
 void polls_hold(struct thread *self);
@@ -22,7 +22,7 @@ void polls_release(void);
 
 void polls_after_timed(struct thread *self, unsigned function, uint64_t start, uint64_t end,
                        bool was_empty);
-void polls_after_untimed_find(struct thread *self, unsigned function);
+void polls_after_untimed_find(struct thread *self, unsigned function, uint64_t now);
 
 HOT struct call poll_start(struct thread *self, ticket way)
 {
@@ -40,7 +40,7 @@ HOT void poll_stop(struct call *call, bool was_empty)
         uint64_t end = call_stop(call);
         polls_after_timed(call->self, call->function, call->start, end, was_empty);
     } else if (unlikely(!was_empty)) {
-        polls_after_untimed_find(call->self, call->function);
+        polls_after_untimed_find(call->self, call->function, ticks_now());
     }
     call->has_stopped = true;
 }

@@ -48,3 +48,16 @@ uint64_t scaled(uint64_t value, uint64_t numerator, uint64_t denominator)
     unsigned __int128 result = denominator ? (unsigned __int128)value * numerator / denominator : 0;
     return result > INT64_MAX ? INT64_MAX : (uint64_t)result;
 }
+
+uint64_t ticks_per_reading(void)
+{
+    enum { READINGS = 16, TRIES = 4 };
+    uint64_t least = UINT64_MAX;
+    for (int attempt = 0; attempt < TRIES; attempt++) {
+        uint64_t first = ticks_now(), last = first;
+        for (int i = 0; i < READINGS; i++)
+            last = ticks_now();
+        least = lesser(least, excess(last, first));
+    }
+    return least / READINGS;
+}

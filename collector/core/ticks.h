@@ -30,6 +30,9 @@ HOT uint64_t ticks_now(void)
 #endif
 }
 
+/* How long ticks_now() takes. */
+uint64_t ticks_per_reading(void);
+
 /* One instant on both clocks. */
 struct moment {
     uint64_t ticks;

@@ -115,7 +115,8 @@ static bool begin(struct thread_levels levels)
     struct ledger_head *head = &world.node->ledger->head;
     head->has_tool_in_front = rank.has_tool_in_front;
     note_cpus();
-    polls_prepare(rate_between(rank.prepared, moment_now()), !rank.settings->time_every_poll);
+    polls_prepare(rate_between(rank.prepared, moment_now()), ticks_per_reading(),
+                  !rank.settings->time_every_poll);
 
     uint64_t origin = 0;
     atomic_compare_exchange_strong(&world.node->board->origin, &origin, ticks_now());

@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from support.collector import (PROGRAMS, SHARED, hydra, observe, open_mpi, output, program,
-                               unharmed)
+from support.collector import PROGRAMS, SHARED, hydra, observe, output, program, unharmed
+from support.mpi import MPIS
 from support.paths import BUILD, COLLECTOR, ROOT
 
 WORKLOAD = {
@@ -31,13 +31,18 @@ LANGUAGES = {
     "strided-mpi_f08": (*FORTRAN, "-DMODULE_F08", "-DSTRIDED"),
 }
 SCRIPT = ROOT / PROGRAMS / "workload.py"
+# The system's mpi4py is built for Open MPI. `make check-matrix` brings its own.
+PYTHONS = {"openmpi": sys.executable} | {name: python for name in MPIS
+                                         if (python := shutil.which(f"python3.{name}"))}
 TOOL_REPORT = ["the other tool saw 1 start and 5 reductions"] * 2
 
 
 def assert_workload(seen, extra=()):
-    seen.assert_moved(WORKLOAD)
+    """mpi4py takes the large-count form of a function where the library has one."""
+    workload = {name + "_c" * (name + "_c" in seen.calls): row for name, row in WORKLOAD.items()}
+    seen.assert_moved(workload)
     moving = seen.census.rows("SELECT function FROM calls WHERE class IN ('collective', 'p2p')")
-    assert {name for name, in moving} - set(WORKLOAD) == set(extra)
+    assert {name for name, in moving} - set(workload) == set(extra)
     assert seen.run("status, ranks, ranks_recorded") == ("complete", 2, 2)
 
 
@@ -51,8 +56,7 @@ def test_language(census, mpi, language):
     assert not seen.record.get("flags")
 
 
-@pytest.mark.system_mpi
-@open_mpi
+@pytest.mark.parametrize("mpi", [name for name in MPIS if name in PYTHONS])
 @pytest.mark.parametrize("arguments, application", [
     (["solver.py", "--password", "hunter2"], "solver"),
     (["-B", "-W", "ignore", "-m", "solver", "hunter2"], "solver"),
@@ -61,7 +65,7 @@ def test_language(census, mpi, language):
 ])
 def test_python(census, mpi, arguments, application):
     shutil.copy(SCRIPT, census.folder / "solver.py")
-    seen = observe(census, mpi, sys.executable, *arguments)
+    seen = observe(census, mpi, PYTHONS[mpi], *arguments)
     assert "hunter2" not in str(seen.record)
     assert_workload(seen)
     assert seen.run("app").startswith(application)

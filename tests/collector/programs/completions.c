@@ -89,10 +89,12 @@ static void by_testsome(void)
 /* Looking does not complete a request, so its message must not count twice. */
 static void by_looking_first(void)
 {
-    for (int place = 0; place < RECEIVES; place++)
+    for (int place = 0; place < RECEIVES; place++) {
         for (int done = false; !done;)
             MPI_Request_get_status(requests[place], &done, one);
-    by_waitall();
+        check(place, results);
+    }
+    MPI_Waitall(PLACES, requests, many);
 }
 
 static void (*const FORMS[])(void) = {by_wait,     by_test,     by_waitall,

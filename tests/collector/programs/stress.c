@@ -207,7 +207,11 @@ static void failures(void)
     REQUIRE(MPI_Recv(in, 8, MPI_BYTE, 0, 0, world, MPI_STATUS_IGNORE));
     MPI_Irecv(in, 8, MPI_BYTE, 0, 0, world, &requests[0]);
     MPI_Irecv(in + 8, 8, MPI_BYTE, 0, 0, world, &requests[1]);
+#if defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION >= 5
+    REQUIRE(MPI_Waitall(2, requests, (MPI_Status[2]){0})); /* it loses the error without them */
+#else
     REQUIRE(MPI_Waitall(2, requests, MPI_STATUSES_IGNORE));
+#endif
     printf("%d errors\n", errors_seen);
 }
 
