@@ -37,6 +37,8 @@ static const struct option_spec *find_option(const struct command *command, cons
 {
     const char *start = strcmp(word, "-h") == 0 ? "help" : word + strspn(word, "-");
     char *name = mem_strndup(start, strcspn(start, "="));
+    if (strcmp(name, "anonymize") == 0) /* the same word, as half of the world spells it */
+        name[strlen("anonymi")] = 's';
     struct suggestion suggestion = {.typed = name};
     const struct option_spec *spec;
     for (size_t i = 0; (spec = command_option(command, i)); i++) {

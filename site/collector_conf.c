@@ -51,6 +51,8 @@ char *collector_conf_value(const char *path, const char *key)
 {
     struct error ignored;
     char *text = file_read_text(path, FILE_LIMIT, &ignored);
+    if (text)
+        string_plain_spaces(text);
     const char *found = NULL;
     char *rest = text;
     for (char *line; (line = strsep(&rest, "\n"));) {

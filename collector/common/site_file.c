@@ -9,7 +9,8 @@
 #include <string.h>
 #include <strings.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define BYTE_ORDER_MARKS "\xef\xbb\xbf\xfe\xff" /* the bytes of those of UTF-8 and UTF-16 */
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define BLANKS " \t"
 
 enum { SITE_FILE_BYTES = 65536 };
@@ -74,6 +75,20 @@ static void read_line(struct site_file *site, char *line, const char *path)
         debug("%s: passing over \"%s\", which is no \"key = value\" that is known", path, name);
 }
 
+/* Without its zero bytes, ASCII that was saved as UTF-16 is ASCII again. */
+static void make_plain(char *text, size_t length)
+{
+    char *out = text;
+    for (size_t i = strspn(text, BYTE_ORDER_MARKS); i < length; i++)
+        if (strncmp(text + i, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) == 0) {
+            *out++ = ' ';
+            i++;
+        } else if (text[i]) {
+            *out++ = text[i];
+        }
+    *out = '\0';
+}
+
 void site_file_read(struct site_file *site, const char *path)
 {
     *site = (struct site_file){0};
@@ -83,10 +98,8 @@ void site_file_read(struct site_file *site, const char *path)
         debug("no site file at %s: %m", path);
         return;
     }
-    char *rest = text;
-    if (strncmp(rest, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-        rest += strlen(BYTE_ORDER_MARK);
-    for (char *line; (line = strsep(&rest, "\r\n"));)
+    make_plain(text, length);
+    for (char *rest = text, *line; (line = strsep(&rest, "\r\n"));)
         if (rest || length < SITE_FILE_BYTES)
             read_line(site, line, path);
         else

@@ -20,7 +20,8 @@ static void double_step(struct timeline *timeline)
     timeline->doublings++;
 }
 
-void timeline_reach(struct timeline *timeline, uint64_t time)
+/* Doubles the step until the timeline reaches `time`. */
+static void timeline_reach(struct timeline *timeline, uint64_t time)
 {
     while (lesser(time, INT64_MAX) / timeline_step_ticks(timeline) >= TIMELINE_STEPS)
         double_step(timeline);

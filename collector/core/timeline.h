@@ -14,9 +14,6 @@ struct timeline {
 
 uint64_t timeline_step_ticks(const struct timeline *timeline);
 
-/* Doubles the step until the timeline reaches `time`. */
-void timeline_reach(struct timeline *timeline, uint64_t time);
-
 /* Spreads `amount` evenly from `from` to `to`. */
 void timeline_add(struct timeline *timeline, uint64_t from, uint64_t to, uint64_t amount);
 

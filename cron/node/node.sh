@@ -25,6 +25,9 @@ each_setting() {
         number=$((number + 1))
         case $line in '#'* | '') continue ;; esac
         [ "$number" -gt 1 ] || line=${line#"${line%%[ -~]*}"} # a byte-order mark
+        case $line in *[!\ -~[:space:]]*) # perhaps no-break spaces, from pasted text
+            line=$(printf %s "$line" | sed "s/$(printf '\302\240')/ /g") ;;
+        esac
         trim "${line%%[[:blank:]][#;]*}"
         case $trimmed in '' | '#'* | ';'* | '['*) continue ;; esac
         line=$trimmed

@@ -89,6 +89,15 @@ def test_site_spool(census, mpi, layout):
 
 
 @any_mpi
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be"])
+def test_the_site_switch_works_in_utf_16(census, mpi, encoding):
+    settings = census.folder / "site.conf"
+    settings.write_text("disable = yes\r\n", encoding=encoding)
+    assert not observe(census, mpi, program(mpi, "workload.c"),
+                       env={"AP_SITE_FILE": settings}).records
+
+
+@any_mpi
 @pytest.mark.parametrize("text, records", [
     ("spool = /no/such/spool", 1),
     ("disable = yes", 0),

@@ -58,6 +58,7 @@ def test_it_does_nothing_where_the_library_is_missing(tmp_path):
     ("percent = 100%", True),
     ("users =\n# percent = 0", True),
     (f"\ufeffUSERS = \"{ME}\"  # pilots\r\n\r\n", True),
+    (f"users\u00a0=\u00a0other\u00a0{ME}", True),
     ("user = other", False),
     ("percent = half", False),
     ("users = $(touch ran) `touch ran`", False),

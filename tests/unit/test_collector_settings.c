@@ -28,6 +28,7 @@ START_TEST(a_site_file_reads_the_same_however_it_was_saved)
 {
     static const char *const files[] = {
         "spool = /a b\nskip_users = x y*\n",
+        "spool\xc2\xa0=\xc2\xa0/a b\nskip_users = x\xc2\xa0y*\n",
         "\xef\xbb\xbfSPOOL=/a b\r\n\r\nSkip_Users = x, y*\r\n",
         "Settings\n[collector]\n  spool: \"/a b\"  # "
         "why\rskip_users=x\n;skip_users=z\nskip_users=y*",
