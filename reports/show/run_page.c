@@ -59,7 +59,7 @@ static json_t *histogram_plot(const struct histogram *histogram)
 {
     struct plot plot = {.kind = PLOT_BARS,
                         .title = histogram->name,
-                        .x = {"Messages", UNIT_COUNT},
+                        .x = {.label = "Messages", .unit = UNIT_COUNT},
                         .compact = true};
     plot_series(&plot, "Messages");
     for (unsigned bin = 0; bin < BIN_COUNT; bin++)
@@ -113,7 +113,7 @@ static struct plot new_timeline(bool compact)
 {
     return (struct plot){.kind = PLOT_STEPS,
                          .title = "The timeline",
-                         .x = {"Time since the start", UNIT_SECONDS},
+                         .x = {.label = "Time since the start", .unit = UNIT_SECONDS},
                          .y = {"Share of time in MPI", UNIT_FRACTION, .most = 1},
                          .compact = compact};
 }
@@ -222,7 +222,7 @@ static json_t *compared_split_plot(const struct run *run, const struct run *agai
 {
     struct plot plot = {.kind = PLOT_STACKED,
                         .title = "The time of the two runs",
-                        .x = {"Time of the average rank", UNIT_SECONDS}};
+                        .x = {.label = "Time of the average rank", .unit = UNIT_SECONDS}};
     const struct run *runs[] = {run, against};
     for (size_t side = 0; side < COUNT_OF(runs); side++) {
         double parts[TIME_PARTS];
