@@ -70,8 +70,8 @@ $(BUILD)/obj/$1/%.o: %.c | $(COLLECTOR_HEADERS)
 	$$(call say,CC)
 	$$(Q)$$(compile_collector) -fexceptions -I$(BUILD)/gen/$1 $(MPI_CFLAGS_$1)
 
-# A repeater must hand over by a jump, or a guard that longjmp has left up would not heal.
-$(call objects,$1,$(BUILD)/gen/wrappers.c): COLLECTOR_FLAGS += -O2 -foptimize-sibling-calls
+# A shortcut must hand over by a jump, or a guard that longjmp has left up would not heal.
+$(call objects,$1,$(BUILD)/gen/wrappers.c collector/mpi/completion.c): COLLECTOR_FLAGS += -O2 -foptimize-sibling-calls
 
 $(BUILD)/lib/mpicensus/$1.so: $(call objects,$1,$(ABI_SOURCES)) $(call objects,collector,$(METER_SOURCES) $(SHARED_SOURCES))
 	$$(call say,LINK)

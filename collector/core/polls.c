@@ -2,7 +2,7 @@
 
 enum {
     STREAK_BEFORE_SAMPLING = 256,
-    SETBACK = 64,        /* what a find or a gap takes off the streak */
+    SETBACK = 32,        /* what a find or a gap takes off the streak */
     SHORTEST_WINDOW = 8, /* polls; the length varies so as not to beat against the program's loop */
     WINDOW_CHOICE_BITS = 5,
     DOUBT_FACTOR = 200, /* unexplained time stays below one part in so many */

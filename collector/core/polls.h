@@ -34,6 +34,13 @@ HOT struct call poll_start(struct thread *self, ticket way)
     return call;
 }
 
+/* The same where `polls.skip` is known not to be 0. */
+HOT struct call poll_skip(struct thread *self, ticket way)
+{
+    self->polls.skip--;
+    return call_count(self, way, MODE_BLOCKING);
+}
+
 HOT void poll_stop(struct call *call, bool was_empty)
 {
     if (call->start) {

@@ -245,7 +245,27 @@ HOT bool is_empty(int result, const int *flag)
     return result == MPI_SUCCESS && flag && !*flag;
 }
 
-int wrap_test(MPI_Request *request, int *flag, MPI_Status *status, ticket way)
+/* Programs test one request by the million, mostly in vain. If such a test goes untimed and no
+ * other thread can get at the request, it needs a watch only once it has found something. */
+HOT bool may_glance(const struct thread *self, const MPI_Request *request)
+{
+    return self && !self->frame && self->polls.skip && request &&
+           !atomic_load_explicit(&meter.is_concurrent, memory_order_relaxed);
+}
+
+#define GLANCE(self, way) poll_skip(thread_guard(self, __builtin_frame_address(0)), way)
+
+static __attribute__((noinline)) void glance_end(struct thread *self, MPI_Request handle,
+                                                 int result, const MPI_Request *request, int index,
+                                                 const MPI_Status *status)
+{
+    WATCH watch;
+    watch_begin(&watch, self, 1, &handle);
+    watch_end_one(&watch, result, request, index, status);
+}
+
+static __attribute__((noinline)) int test(MPI_Request *request, int *flag, MPI_Status *status,
+                                          ticket way)
 {
     int (*next)(MPI_Request *, int *, MPI_Status *) = NEXT(way);
     struct thread *self = THREAD_IF_OUTERMOST();
@@ -259,6 +279,23 @@ int wrap_test(MPI_Request *request, int *flag, MPI_Status *status, ticket way)
     bool was_empty = is_empty(result, flag);
     poll_stop(&call, was_empty);
     watch_end_one(&watch, result, request, was_empty ? -1 : 0, status);
+    return result;
+}
+
+int wrap_test(MPI_Request *request, int *flag, MPI_Status *status, ticket way)
+{
+    int (*next)(MPI_Request *, int *, MPI_Status *) = NEXT(way);
+    struct thread *self = this_thread;
+    if (!may_glance(self, request))
+        return test(request, flag, status, way);
+    CALL call = GLANCE(self, way);
+    MPI_Request handle = *request;
+    MPI_Status own, *seen = status == MPI_STATUS_IGNORE ? &own : status;
+    int result = next(request, flag, seen);
+    bool was_empty = is_empty(result, flag);
+    poll_stop(&call, was_empty);
+    if (unlikely(!was_empty))
+        glance_end(self, handle, result, request, 0, seen);
     return result;
 }
 
@@ -297,8 +334,8 @@ int wrap_testall(int count, MPI_Request *requests, int *flag, MPI_Status *status
     return result;
 }
 
-int wrap_testany(int count, MPI_Request *requests, int *index, int *flag, MPI_Status *status,
-                 ticket way)
+static __attribute__((noinline)) int testany(int count, MPI_Request *requests, int *index,
+                                             int *flag, MPI_Status *status, ticket way)
 {
     int (*next)(int, MPI_Request *, int *, int *, MPI_Status *) = NEXT(way);
     struct thread *self = THREAD_IF_OUTERMOST();
@@ -312,6 +349,25 @@ int wrap_testany(int count, MPI_Request *requests, int *index, int *flag, MPI_St
     int found = index && !is_empty(result, flag) ? *index : -1;
     poll_stop(&call, result == MPI_SUCCESS && found < 0);
     watch_end_one(&watch, result, requests, found, status);
+    return result;
+}
+
+int wrap_testany(int count, MPI_Request *requests, int *index, int *flag, MPI_Status *status,
+                 ticket way)
+{
+    int (*next)(int, MPI_Request *, int *, int *, MPI_Status *) = NEXT(way);
+    struct thread *self = this_thread;
+    if (count != 1 || !may_glance(self, requests))
+        return testany(count, requests, index, flag, status, way);
+    CALL call = GLANCE(self, way);
+    MPI_Request handle = *requests;
+    MPI_Status own, *seen = status == MPI_STATUS_IGNORE ? &own : status;
+    int result = next(1, requests, index, flag, seen);
+    int found = index && !is_empty(result, flag) ? *index : -1;
+    bool was_empty = result == MPI_SUCCESS && found < 0;
+    poll_stop(&call, was_empty);
+    if (unlikely(!was_empty))
+        glance_end(self, handle, result, requests, found, seen);
     return result;
 }
 

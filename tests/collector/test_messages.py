@@ -143,3 +143,10 @@ def test_windows_and_files(census, mpi, suffix, scenario):
     on_files = scenario in ("files", "short-read")
     assert_only_these_move(seen, WINDOWS_AND_FILES[scenario], suffix, "io" if on_files else "rma")
     assert census.value("SELECT count(*) FROM calls WHERE class IN ('collective', 'comm')") == 0
+
+
+def test_an_untimed_test_credits_the_poster(census, mpi):
+    seen = observe(census, mpi, program(mpi, "completions.c"), "after-many-tests", ranks=1)
+    sizes = [2, 4, 8, 16] * 100
+    seen.assert_moved({"MPI_Irecv": (400, 0, sum(sizes), sizes)})
+    assert seen.calls["MPI_Test"].calls + seen.calls["MPI_Testany"].calls >= 400 * 501

@@ -144,10 +144,38 @@ static void persistent(void)
     rounds(true);
 }
 
+static bool test_one(bool by_any)
+{
+    int done, place;
+    if (by_any)
+        MPI_Testany(1, requests, &place, &done, one);
+    else
+        MPI_Test(requests, &done, one);
+    return done;
+}
+
+/* Most of these messages are found by a test that goes untimed. */
+static void after_many_tests(void)
+{
+    enum { ROUNDS = 400, IN_VAIN = 500, CAPACITY = 16 };
+    for (int round = 0; round < ROUNDS; round++) {
+        bytes = 2 << round % 4;
+        one = round % 3 ? results : MPI_STATUS_IGNORE;
+        MPI_Irecv(in, CAPACITY, MPI_BYTE, 0, 0, MPI_COMM_WORLD, requests);
+        for (int i = 0; i < IN_VAIN; i++)
+            REQUIRE(!test_one(round % 5 < 2));
+        MPI_Send(out, bytes, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
+        while (!test_one(round % 5 < 2))
+            continue;
+        check(0, results);
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario SCENARIOS[] = {
         {"nonblocking", nonblocking, MPI_THREAD_SINGLE},
+        {"after-many-tests", after_many_tests, MPI_THREAD_SINGLE},
         {"persistent", persistent, MPI_THREAD_SINGLE},
         {"nonblocking-threaded", nonblocking, MPI_THREAD_MULTIPLE},
         {"persistent-threaded", persistent, MPI_THREAD_MULTIPLE},
