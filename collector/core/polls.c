@@ -12,15 +12,16 @@ enum {
     OWN_CLOCK_READS = 3, /* a timed poll costs about so many more than it measures */
 };
 
-#define QUICK_NS (2 * MICROSECOND_NS)          /* polls further apart than this are all timed */
-#define SURPRISE_NS (20 * MICROSECOND_NS)      /* more than an interrupt takes */
-#define LONGEST_DOUBT_NS (20 * MILLISECOND_NS) /* longer than this is the program's own work */
-#define FORGIVEN_NS MILLISECOND_NS             /* unexplained time that a thread starts out with */
-#define MOST_OWED_NS (10 * MILLISECOND_NS)     /* estimated time that may wait for room */
+#define QUICK_NS (2 * MICROSECOND_NS)            /* polls further apart than this are all timed */
+#define SURPRISE_NS (20 * MICROSECOND_NS)        /* more than an interrupt takes */
+#define LONGEST_SAMPLE_NS (100 * MICROSECOND_NS) /* a longer poll stands only for itself */
+#define LONGEST_DOUBT_NS (20 * MILLISECOND_NS)   /* longer than this is the program's own work */
+#define FORGIVEN_NS MILLISECOND_NS         /* unexplained time that a thread starts out with */
+#define MOST_OWED_NS (10 * MILLISECOND_NS) /* estimated time that may wait for room */
 
 /* In ticks. */
 static struct {
-    uint64_t quick, surprise, longest_doubt, forgiven, most_owed, own_cost;
+    uint64_t quick, surprise, longest_sample, longest_doubt, forgiven, most_owed, own_cost;
 } limits;
 
 /* Sampling is off while this is above 0. */
@@ -31,6 +32,7 @@ void polls_prepare(struct rate rate, uint64_t reading_ticks, bool may_sample)
     limits.own_cost = OWN_CLOCK_READS * reading_ticks;
     limits.quick = rate_ticks(rate, QUICK_NS);
     limits.surprise = rate_ticks(rate, SURPRISE_NS);
+    limits.longest_sample = rate_ticks(rate, LONGEST_SAMPLE_NS);
     limits.longest_doubt = rate_ticks(rate, LONGEST_DOUBT_NS);
     limits.forgiven = rate_ticks(rate, FORGIVEN_NS);
     limits.most_owed = rate_ticks(rate, MOST_OWED_NS);
@@ -110,7 +112,7 @@ static bool close_window(struct polls *polls, uint64_t now, uint64_t room, uint6
                          bool was_empty)
 {
     uint64_t untimed = polls->granted;
-    bool is_typical = was_empty && ticks <= limits.surprise;
+    bool is_typical = was_empty && ticks <= limits.longest_sample;
     polls->owed += is_typical ? untimed * ticks : times_mean(untimed, polls->mean);
     polls->granted = 0;
     doubt(polls, now, excess(room, times_mean(untimed + 1, polls->period)));
@@ -162,7 +164,7 @@ void polls_after_timed(struct thread *self, unsigned function, uint64_t start, u
     mark(self, end);
     if (polls->state == WINDOW_OPEN) {
         polls->state = WINDOW_CLOSED;
-        if (!was_empty && ticks <= limits.surprise)
+        if (!was_empty && ticks <= limits.longest_sample)
             note_find(polls, ticks);
     }
     if (!was_empty || !is_quick || function == ID_MUTED) {
