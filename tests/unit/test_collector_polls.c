@@ -107,7 +107,7 @@ static void long_gaps(void)
 
 static const struct pattern {
     void (*round)(void);
-    int least_untimed_percent;
+    unsigned least_untimed_percent;
 } PATTERNS[] = {
     {slow_find_just_after_sampling_resumes, 5},
     {long_series_then_short_one, 50},
@@ -132,7 +132,7 @@ START_TEST(sampling_errs_by_under_a_point)
             PATTERNS[i].round();
         double points = 100 * ((double)thread.tally.busy - (double)inside_ns) / RUN_NS;
         ck_assert_msg(points > -1 && points < 1, "pattern %zu errs by %+.2f points", i, points);
-        ck_assert_int_ge(100 * (polls - timed_polls) / polls, PATTERNS[i].least_untimed_percent);
+        ck_assert_uint_ge(100 * (polls - timed_polls), polls * PATTERNS[i].least_untimed_percent);
     }
 }
 END_TEST
