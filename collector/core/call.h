@@ -23,8 +23,8 @@ struct call {
     uint64_t start;            /* 0 for a poll that goes untimed */
     uint64_t ticks;            /* its duration, once it has stopped */
     word request;              /* the one that it made */
-    const struct shape *shape; /* of its arguments, if it `is_repeat` */
-    bool is_repeat, has_stopped;
+    const struct shape *shape; /* of its arguments if they repeat, else NULL */
+    bool has_stopped;
 };
 
 /* The next definition of the name that was called, for a pointer of any function type. */
@@ -64,14 +64,22 @@ HOT void call_end(struct call *call)
     call->self->frame = NULL;
 }
 
-/* Counts the call, and leaves its timing to the caller. */
-HOT struct call call_count(struct thread *self, ticket way, enum function_mode mode)
+/* `mute` is 0 or ID_MUTED. */
+HOT struct call call_count_under(struct thread *self, ticket way, enum function_mode mode,
+                                 uint32_t mute)
 {
     struct call call = {.self = self, .called = route_of(way)->function, .mode = mode};
-    call.function = call.called | atomic_load_explicit(&self->mute, memory_order_relaxed);
+    call.function = call.called | mute;
     call.row = in_register(&self->tally.rows[call.function]);
     call.row->calls++;
     return call;
+}
+
+/* Counts the call, and leaves its timing to the caller. */
+HOT struct call call_count(struct thread *self, ticket way, enum function_mode mode)
+{
+    return call_count_under(self, way, mode,
+                            atomic_load_explicit(&self->mute, memory_order_relaxed));
 }
 
 HOT void call_take_off(struct call *call)
@@ -94,10 +102,8 @@ HOT struct call call_start(struct thread *self, ticket way, enum function_mode m
 HOT struct call call_repeat(struct thread *self, const struct shape *shape, ticket way,
                             enum function_mode mode)
 {
-    struct call call = {.self = self, .mode = mode, .shape = shape, .is_repeat = true};
-    call.function = call.called = route_of(way)->function;
-    call.row = in_register(&self->tally.rows[call.function]);
-    call.row->calls++;
+    struct call call = call_count_under(self, way, mode, 0); /* no shape fits during a pause */
+    call.shape = shape;
     call_take_off(&call);
     return call;
 }

@@ -142,8 +142,7 @@ HOT void request_expect_receive(const struct call *call, const struct shape *sha
         request_expect(call, REQUEST_RECEIVE, shape->comm_bin, shape->bytes);
         return;
     }
-    request->posted = (struct posting){call->ticks, shape->function, REQUEST_SMALL_RECEIVE,
-                                       shape->comm_bin, false};
+    request->posted = posting_of(call, REQUEST_SMALL_RECEIVE, shape->comm_bin);
     request->capacity = shape->bytes;
     request->full = shape->cell;
     request_put_back(request, call->request);

@@ -334,6 +334,12 @@ int wrap_testall(int count, MPI_Request *requests, int *flag, MPI_Status *status
     return result;
 }
 
+/* Negative if MPI_Testany has completed no request. */
+HOT int index_found(int result, const int *index, const int *flag)
+{
+    return index && !is_empty(result, flag) ? *index : -1;
+}
+
 static __attribute__((noinline)) int testany(int count, MPI_Request *requests, int *index,
                                              int *flag, MPI_Status *status, ticket way)
 {
@@ -346,7 +352,7 @@ static __attribute__((noinline)) int testany(int count, MPI_Request *requests, i
     watch_begin(&watch, self, count, requests);
     status = watch_statuses(&watch, status, MPI_STATUS_IGNORE);
     int result = next(count, requests, index, flag, status);
-    int found = index && !is_empty(result, flag) ? *index : -1;
+    int found = index_found(result, index, flag);
     poll_stop(&call, result == MPI_SUCCESS && found < 0);
     watch_end_one(&watch, result, requests, found, status);
     return result;
@@ -363,7 +369,7 @@ int wrap_testany(int count, MPI_Request *requests, int *index, int *flag, MPI_St
     MPI_Request handle = *requests;
     MPI_Status own, *seen = status == MPI_STATUS_IGNORE ? &own : status;
     int result = next(1, requests, index, flag, seen);
-    int found = index && !is_empty(result, flag) ? *index : -1;
+    int found = index_found(result, index, flag);
     bool was_empty = result == MPI_SUCCESS && found < 0;
     poll_stop(&call, was_empty);
     if (unlikely(!was_empty))

@@ -90,7 +90,7 @@ HOT bool shape_fits(const struct shape *shape, unsigned function, int64_t count,
 HOT const struct shape *shape_of(const struct call *call, int64_t count, MPI_Datatype type,
                                  MPI_Comm handle)
 {
-    if (call->is_repeat)
+    if (call->shape)
         return call->shape;
     const struct shape *shape = shape_place(call->self, call->function, count, type, handle);
     if (shape_fits(shape, call->function, count, type, handle))
