@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from support.collector import PROGRAMS, SHARED, hydra, observe, output, program, unharmed
+from support.collector import (PROGRAMS, SHARED, hydra, mpi_functions, observe, output, program,
+                               unharmed)
 from support.mpi import MPIS
 from support.paths import BUILD, COLLECTOR, ROOT
 
@@ -37,9 +38,7 @@ PYTHONS = {"openmpi": sys.executable} | {name: python for name in MPIS
 TOOL_REPORT = ["the other tool saw 1 start and 5 reductions"] * 2
 
 
-def assert_workload(seen, extra=()):
-    """mpi4py takes the large-count form of a function where the library has one."""
-    workload = {name + "_c" * (name + "_c" in seen.calls): row for name, row in WORKLOAD.items()}
+def assert_workload(seen, extra=(), workload=WORKLOAD):
     seen.assert_moved(workload)
     moving = seen.census.rows("SELECT function FROM calls WHERE class IN ('collective', 'p2p')")
     assert {name for name, in moving} - set(workload) == set(extra)
@@ -67,7 +66,9 @@ def test_python(census, mpi, arguments, application):
     shutil.copy(SCRIPT, census.folder / "solver.py")
     seen = observe(census, mpi, PYTHONS[mpi], *arguments)
     assert "hunter2" not in str(seen.record)
-    assert_workload(seen)
+    # mpi4py takes the large-count form of a function where the library has one.
+    assert_workload(seen, workload={f"{name}_c" if f"{name}_c" in mpi_functions(mpi) else name: row
+                                    for name, row in WORKLOAD.items()})
     assert seen.run("app").startswith(application)
 
 

@@ -101,8 +101,7 @@ def test_paused_time_is_outside_the_fraction(census, mpi):
                          [("rhythmic", 1), ("bursts", 1), ("tasks", 1), ("bursts", 0)])
 def test_polls_are_all_counted_and_keep_the_fraction(tmp_path, mpi, pattern, sample):
     """The best of three, as a busy machine may stop a rank between the program's clock and the
-    collector's. Their edges alone differ by some points, more where clocks are slow: the unit test
-    and the benchmark have the error of sampling itself."""
+    collector's. The benchmark has the exact error."""
     poller = build(mpi, "bench/collector_polls.c")
     errors = []
     for attempt in "123":
@@ -112,4 +111,4 @@ def test_polls_are_all_counted_and_keep_the_fraction(tmp_path, mpi, pattern, sam
         assert sum(calls_in(seen.records, name)
                    for name in ("MPI_Testany", "MPI_Iprobe")) == int(polls)
         errors.append(abs(seen.run("mpi_fraction") - float(fraction)))
-    assert min(errors) < 0.08
+    assert min(errors) < 0.05
