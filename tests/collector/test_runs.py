@@ -34,10 +34,19 @@ def assert_kept_as_partial(seen):
     assert 0 < seen.run("mpi_fraction") <= 1
 
 
-@pytest.mark.parametrize("ending, state", [("abort", ABORTED), ("exit", EXITED)])
-def test_abort_and_exit_write_a_record(census, mpi, ending, state):
-    seen = observe(census, mpi, endings(mpi), ending, env={"AP_SNAPSHOT": 0}, code=7)
-    assert states(seen) == {0: RUNNING, 1: state}
+def test_abort_writes_a_record(census, mpi):
+    seen = observe(census, mpi, endings(mpi), "abort", env={"AP_SNAPSHOT": 0}, code=7)
+    assert states(seen) == {0: RUNNING, 1: ABORTED}
+    assert_kept_as_partial(seen)
+
+
+def test_exit_writes_a_record(census, mpi):
+    """The code is the rank's own: Hydra now and then reports that of the rank that it kills."""
+    keep_code = '"$0" exit; code=$?; [ -e code ] || echo $code >code; exit $code'
+    seen = observe(census, mpi, "sh", "-c", keep_code, endings(mpi), env={"AP_SNAPSHOT": 0},
+                   code=None)
+    assert seen.done.returncode != 0 and (census.folder / "code").read_text() == "7\n"
+    assert states(seen) == {0: RUNNING, 1: EXITED}
     assert_kept_as_partial(seen)
 
 
