@@ -21,16 +21,26 @@ function added(contender, pattern) {
     return best[contender, pattern] - best["bare", pattern]
 }
 
-function print_contender(contender, target_list,    targets, pattern, ratio) {
+# Nothing is really quicker than the bare call. If it seems so, the machine's speed has changed.
+function is_disturbed(pattern,    floor) {
+    floor = added("floor", pattern)
+    return floor <= 0 || added("collector", pattern) < 0 || added("AP_DISABLE=1", pattern) < -floor / 10
+}
+
+function verdict(contender, pattern, target,    ratio) {
+    if (is_disturbed(pattern))
+        return "disturbed: run again"
+    ratio = added(contender, pattern) / added("floor", pattern)
+    return sprintf("%.2f (%s %s)", ratio, ratio <= target ? "target" : "MISSES", target)
+}
+
+function print_contender(contender, target_list,    targets, pattern) {
     split(target_list, targets, " ")
     printf "%-14s", contender
     for (pattern = 1; pattern <= 3; pattern++)
         printf "%22.1f ns", added(contender, pattern)
     printf "\n%-14s", "  to the floor"
-    for (pattern = 1; pattern <= 3; pattern++) {
-        ratio = added(contender, pattern) / added("floor", pattern)
-        printf "%25s", sprintf("%.2f (%s %s)", ratio, ratio <= targets[pattern] ? "target" : "MISSES",
-            targets[pattern])
-    }
+    for (pattern = 1; pattern <= 3; pattern++)
+        printf "%25s", verdict(contender, pattern, targets[pattern])
     print ""
 }
