@@ -17,10 +17,11 @@ enum run_flag {
     RUN_PROGRESS_THREAD = 4,
     RUN_OTHER_TOOL = 8,
     RUN_INCOMPLETE = 16,
-    RUN_ABORTED = 32,   /* a rank called MPI_Abort */
-    RUN_EXITED = 64,    /* a rank exited without finalising */
-    RUN_PRUNED = 128,   /* the database no longer has its calls and sizes */
-    RUN_AMBIGUOUS = 256 /* one node's record, which fits more than one run */
+    RUN_ABORTED = 32,    /* a rank called MPI_Abort */
+    RUN_EXITED = 64,     /* a rank exited without finalising */
+    RUN_PRUNED = 128,    /* the database no longer has its calls and sizes */
+    RUN_AMBIGUOUS = 256, /* one node's record, which fits more than one run */
+    RUN_INEXACT_RECEIVES = 512
 };
 
 enum thread_level {

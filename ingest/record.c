@@ -67,7 +67,8 @@ static void read_flags(struct fields *in, const json_t *root, struct record *rec
     } known[] = {{"paused", RUN_PAUSED},
                  {"progress_thread", RUN_PROGRESS_THREAD},
                  {"other_tool", RUN_OTHER_TOOL},
-                 {"incomplete", RUN_INCOMPLETE}};
+                 {"incomplete", RUN_INCOMPLETE},
+                 {"inexact_receives", RUN_INEXACT_RECEIVES}};
     const json_t *flags = fields_member(in, root, "flags", JSON_ARRAY, false);
     for (size_t i = 0; i < json_array_size(flags); i++) {
         const char *name = json_string_value(json_array_get(flags, i));

@@ -171,7 +171,8 @@ struct ledger_head {
     _Atomic uint32_t thread_count, cell_count, sampled_count;
     uint32_t omp_threads;
     uint32_t description_length;
-    bool was_paused, is_incomplete, has_tool_in_front, hides_locality;
+    _Atomic uint64_t abandoned_receives; /* freed before they were seen to complete */
+    bool was_paused, is_incomplete, has_tool_in_front, hides_locality, has_guessed_receive;
     struct cpus cpus;
     struct usage usage;
 };

@@ -14,10 +14,30 @@ static int count_free(void *handle, ticket way)
     return result;
 }
 
+static bool awaits_bytes(const struct request *request)
+{
+    if (request->posted.function == ID_MUTED || request->posted.kind == REQUEST_COUNTED)
+        return false;
+    return request->posted.kind != REQUEST_PERSISTENT ||
+           (request->plan->is_active && request->plan->traffic.awaits);
+}
+
+/* MPI is not asked what has arrived, since it would raise an error that the free passes over. */
+static void abandon(struct ledger *ledger, word handle)
+{
+    struct request *request = request_take(handle);
+    if (!request)
+        return;
+    if (awaits_bytes(request))
+        ledger->head.abandoned_receives++;
+    request_drop(request, handle);
+}
+
 int wrap_request_free(MPI_Request *request, ticket way)
 {
-    if (request && meter.ledger)
-        request_forget(WORD(*request));
+    struct ledger *ledger = meter.ledger;
+    if (request && ledger)
+        abandon(ledger, WORD(*request));
     return count_free(request, way);
 }
 

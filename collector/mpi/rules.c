@@ -118,6 +118,18 @@ static void finish_persistent(struct thread *self, struct request *request,
     plan->is_active = false;
 }
 
+/* Where MPI does not tell what arrived, the receive is taken to have filled its buffer. */
+static void finish_exchange(struct thread *self, const struct request *request, uint64_t bytes)
+{
+    struct ledger *ledger = meter.ledger;
+    if (!mpi.exchange_has_status) {
+        bytes = request->capacity;
+        if (ledger && bytes > 0 && request->posted.function != ID_MUTED)
+            ledger->head.has_guessed_receive = true;
+    }
+    self->tally.rows[request->posted.function].received += bytes;
+}
+
 void request_finish(struct thread *self, struct request *request, word handle,
                     const MPI_Status *status)
 {
@@ -134,8 +146,7 @@ void request_finish(struct thread *self, struct request *request, word handle,
         count_received(self, request->posted.function, request->posted.comm_bin, bytes,
                        request->posted.ticks);
     else if (status && request->posted.kind == REQUEST_EXCHANGE)
-        self->tally.rows[request->posted.function].received +=
-            mpi.exchange_has_status ? bytes : request->capacity;
+        finish_exchange(self, request, bytes);
     request_drop(request, handle);
 }
 

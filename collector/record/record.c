@@ -87,6 +87,7 @@ static void write_flags(struct json *json, const struct summary *summary)
     json_text(json, NULL, summary->has_progress_thread ? "progress_thread" : NULL);
     json_text(json, NULL, summary->has_tool_in_front ? "other_tool" : NULL);
     json_text(json, NULL, summary->is_incomplete ? "incomplete" : NULL);
+    json_text(json, NULL, summary->has_inexact_receives ? "inexact_receives" : NULL);
     json_end(json, ']');
 }
 

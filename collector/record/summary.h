@@ -40,6 +40,7 @@ struct summary {
     struct cpus cpus;
     struct usage usage; /* the events that all ranks have counted */
     bool was_paused, has_progress_thread, has_tool_in_front, is_incomplete, hides_locality;
+    bool has_inexact_receives;
     char *description; /* the lowest rank's */
     size_t description_length;
 };

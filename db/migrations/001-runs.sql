@@ -221,7 +221,8 @@ SELECT run_id,
        flags & 32 != 0 AS aborted,
        flags & 64 != 0 AS exited,
        flags & 128 != 0 AS pruned,
-       flags & 256 != 0 AS ambiguous
+       flags & 256 != 0 AS ambiguous,
+       flags & 512 != 0 AS inexact_receives
 FROM run;
 
 CREATE VIEW calls AS

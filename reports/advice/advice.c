@@ -57,6 +57,7 @@ static const struct {
     {RUN_PROGRESS_THREAD, "a thread did little but sit in MPI, which inflates the time in MPI"},
     {RUN_OTHER_TOOL, "another MPI tool was loaded, and its own calls are counted too"},
     {RUN_INCOMPLETE, "the collector ran out of room, so some counts are too low"},
+    {RUN_INEXACT_RECEIVES, "the size of some receives could not be seen"},
     {RUN_PRUNED, "the run's detail was pruned from the database"}};
 
 const struct rule *rule_find(const char *name)

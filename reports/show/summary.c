@@ -90,6 +90,9 @@ char *summary_warning(const struct run *run)
                     format_count((double)run->ranks).text);
     if (run->flags & RUN_PAUSED)
         text_add(&out, "Paused: the shares leave out the time when measuring was off. ");
+    if (run->flags & RUN_INEXACT_RECEIVES)
+        text_add(&out, "Inexact: MPI did not tell what some receives got, so the bytes received "
+                       "may be off. ");
     if (run->flags & RUN_PRUNED && !run->call_count)
         text_add(&out, "Pruned: the database has only this run's totals. ");
     return out.length ? string_trim(text_take(&out)) : NULL;

@@ -134,10 +134,16 @@ def test_the_eager_limit_is_exact_inside_a_bin(tmp_path, name, size, calls, expe
     ({"state": RUNNING}, "is partial"), ({"state": ABORTED}, "MPI_Abort"),
     ({"world_size": 8}, "is partial"), ({"flags": ["paused"]}, "paused"),
     ({"flags": ["other_tool"]}, "another MPI tool"), ({"flags": ["progress_thread"]}, "a thread"),
-    ({"flags": ["incomplete"]}, "out of room")])
+    ({"flags": ["incomplete"]}, "out of room"), ({"flags": ["inexact_receives"]}, "some receives")])
 def test_runs_that_give_no_advice_say_why(tmp_path, members, reason):
     view = flowing(view_of(tmp_path, run(taking(0.5, "MPI_Barrier", size=0), **members)))
     assert findings(view) == [] and reason in view.split("None, because")[1]
+
+
+def test_inexact_receives_are_named_before_the_figures(tmp_path):
+    view = flowing(view_of(tmp_path, run(taking(0.5, "MPI_Barrier", size=0),
+                                         flags=["inexact_receives"])))
+    assert view.index("the bytes received may be off") < view.index("MPI_Barrier")
 
 
 @pytest.mark.parametrize("seconds, expected", [(0.02, ["barriers"]), (0.005, [])])

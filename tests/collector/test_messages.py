@@ -96,6 +96,7 @@ def test_point_to_point(census, mpi, suffix, scenario):
     assert_only_these_move(seen, POINT_TO_POINT[scenario], suffix, "p2p")
     sent, received = census.row("SELECT sum(bytes_sent), sum(bytes_received) FROM calls")
     assert sent == received == seen.record.get("local_bytes", 0)
+    assert seen.run("inexact_receives") == 0
 
 
 @pytest.mark.parametrize("scenario", PLAIN_POINT_TO_POINT)
@@ -104,6 +105,14 @@ def test_unusual_messages(census, mpi, scenario):
     assert_only_these_move(seen, PLAIN_POINT_TO_POINT[scenario], "", "p2p")
     for low, high in census.rows("SELECT low, high FROM sizes"):
         assert bin_low(low) == bin_low(high) == low != bin_low(high + 1)
+    assert seen.run("inexact_receives") == 0
+
+
+@pytest.mark.parametrize("scenario", ["freed-receive", "freed-persistent-receive"])
+def test_a_receive_that_ends_unseen_flags_the_run(census, mpi, scenario):
+    seen = point_to_point(census, mpi, scenario)
+    assert seen.run("inexact_receives") == 1
+    assert census.row("SELECT sum(bytes_sent), sum(bytes_received) FROM calls") == (2 * SIZE, 0)
 
 
 @for_each_count_form
@@ -113,6 +122,8 @@ def test_point_to_point_of_mpi_4(census, mpi, suffix, scenario):
         pytest.skip("the library is older than MPI 4")
     seen = point_to_point(census, mpi, scenario, suffix)
     assert_only_these_move(seen, SINCE_MPI_4[scenario], suffix, "p2p")
+    library, is_inexact = seen.run("library, inexact_receives")
+    assert is_inexact == (scenario == "nonblocking-exchanges" and library == "MPICH")
 
 
 @for_each_count_form

@@ -133,6 +133,28 @@ static void cancelled(void)
     MPI_Request_free(&request);
 }
 
+/* The program never asks what the receive got: a later message shows that it has ended. */
+static void free_active_receive(void)
+{
+    MPI_Request_free(&request);
+    MPI_Send(out, DOUBLES, MPI_DOUBLE, 0, TAG, MPI_COMM_SELF);
+    MPI_Sendrecv(NULL, 0, MPI_BYTE, 0, TAG, NULL, 0, MPI_BYTE, 0, TAG, MPI_COMM_SELF,
+                 MPI_STATUS_IGNORE);
+}
+
+static void freed_receive(void)
+{
+    MPI_Irecv(in, ROOM, MPI_DOUBLE, 0, TAG, MPI_COMM_SELF, &request);
+    free_active_receive();
+}
+
+static void freed_persistent_receive(void)
+{
+    MPI_Recv_init(in, ROOM, MPI_DOUBLE, 0, TAG, MPI_COMM_SELF, &request);
+    MPI_Start(&request);
+    free_active_receive();
+}
+
 /* An empty message, a part of an element, a type with gaps, and a type freed while in use. */
 static void odd_messages(void)
 {
@@ -220,6 +242,8 @@ int main(int argc, char **argv)
         {"exchanges", exchanges, MPI_THREAD_SINGLE},
         {"to-nobody", to_nobody, MPI_THREAD_SINGLE},
         {"cancelled", cancelled, MPI_THREAD_SINGLE},
+        {"freed-receive", freed_receive, MPI_THREAD_SINGLE},
+        {"freed-persistent-receive", freed_persistent_receive, MPI_THREAD_SINGLE},
         {"odd-messages", odd_messages, MPI_THREAD_SINGLE},
         {"beyond-32-bits", beyond_32_bits, MPI_THREAD_SINGLE},
         {"every-size", every_size, MPI_THREAD_SINGLE},
