@@ -101,6 +101,7 @@ struct polls {
     uint64_t find;                   /* the mean of a poll that finds something, likewise */
     uint64_t owed;                   /* estimated ticks that have not yet fitted in a window */
     uint64_t doubt_until;
+    uint64_t needed_age; /* of a run that can bear the variance of the samples */
 };
 
 struct comm;

@@ -5,8 +5,10 @@ enum {
     SETBACK = 32,        /* what a find or a gap takes off the streak */
     SHORTEST_WINDOW = 8, /* polls; the length varies so as not to beat against the program's loop */
     WINDOW_CHOICE_BITS = 5,
-    DOUBT_FACTOR = 200, /* unexplained time stays below one part in so many */
-    FRACTION_BITS = 4,  /* of the running means */
+    DOUBT_FACTOR = 200,  /* unexplained time stays below one part in so many */
+    SPREAD_FACTOR = 400, /* and the standard error of sampling below one in so many */
+    OWED_ERRORS = 4,     /* so many standard errors may wait for room, beyond MOST_OWED_NS */
+    FRACTION_BITS = 4,   /* of the running means */
     MEAN_WEIGHT = 8,
     FIND_WEIGHT = 64,    /* finds are few and differ widely */
     OWN_CLOCK_READS = 3, /* a timed poll costs about so many more than it measures */
@@ -14,14 +16,16 @@ enum {
 
 #define QUICK_NS (2 * MICROSECOND_NS)            /* polls further apart than this are all timed */
 #define SURPRISE_NS (20 * MICROSECOND_NS)        /* more than an interrupt takes */
-#define LONGEST_SAMPLE_NS (100 * MICROSECOND_NS) /* a longer poll stands only for itself */
+#define LONGEST_SAMPLE_NS (250 * MICROSECOND_NS) /* a longer poll stands only for itself */
 #define LONGEST_DOUBT_NS (20 * MILLISECOND_NS)   /* longer than this is the program's own work */
-#define FORGIVEN_NS MILLISECOND_NS         /* unexplained time that a thread starts out with */
-#define MOST_OWED_NS (10 * MILLISECOND_NS) /* estimated time that may wait for room */
+#define MOST_FORGIVEN_NS (5 * MILLISECOND_NS)    /* unexplained time that can be saved up for */
+#define HEAD_START_NS (100 * MILLISECOND_NS)     /* the age that a run starts out with */
+#define MOST_OWED_NS (10 * MILLISECOND_NS)       /* estimated time that may wait for room */
 
 /* In ticks. */
 static struct {
-    uint64_t quick, surprise, longest_sample, longest_doubt, forgiven, most_owed, own_cost;
+    uint64_t quick, surprise, longest_sample, longest_doubt, most_forgiven, head_start, most_owed,
+        own_cost;
 } limits;
 
 /* Sampling is off while this is above 0. */
@@ -34,7 +38,8 @@ void polls_prepare(struct rate rate, uint64_t reading_ticks, bool may_sample)
     limits.surprise = rate_ticks(rate, SURPRISE_NS);
     limits.longest_sample = rate_ticks(rate, LONGEST_SAMPLE_NS);
     limits.longest_doubt = rate_ticks(rate, LONGEST_DOUBT_NS);
-    limits.forgiven = rate_ticks(rate, FORGIVEN_NS);
+    limits.most_forgiven = rate_ticks(rate, MOST_FORGIVEN_NS);
+    limits.head_start = rate_ticks(rate, HEAD_START_NS);
     limits.most_owed = rate_ticks(rate, MOST_OWED_NS);
     holds = !may_sample;
 }
@@ -85,7 +90,8 @@ static void pay(struct thread *self, unsigned function, uint64_t now, uint64_t r
 {
     struct polls *polls = &self->polls;
     uint64_t ticks = lesser(polls->owed, room);
-    polls->owed = lesser(polls->owed - ticks, limits.most_owed);
+    polls->owed = lesser(polls->owed - ticks,
+                         limits.most_owed + OWED_ERRORS * polls->needed_age / SPREAD_FACTOR);
     if (polls->pauses != atomic_load_explicit(&meter.pause_changes, memory_order_relaxed) ||
         function == ID_MUTED)
         return; /* a pause has cut through the window */
@@ -96,14 +102,44 @@ static void pay(struct thread *self, unsigned function, uint64_t now, uint64_t r
         thread_add_busy(self, polls->last_end, now, ticks);
 }
 
+/* The errors are held to a part of this: the time that the MPI fraction rests on so far. */
+static uint64_t age_at(uint64_t now)
+{
+    const struct ledger *ledger = meter.ledger;
+    return excess(now, meter.origin + (ledger ? ledger->head.pauses.ticks : 0)) + limits.head_start;
+}
+
 static void doubt(struct polls *polls, uint64_t now, uint64_t unexplained)
 {
-    if (unexplained <= limits.surprise)
-        return;
-    uint64_t forgiven_from = excess(now, limits.forgiven * DOUBT_FACTOR);
+    uint64_t forgiven_from = excess(now, lesser(age_at(now), limits.most_forgiven * DOUBT_FACTOR));
     if (polls->doubt_until < forgiven_from)
         polls->doubt_until = forgiven_from;
     polls->doubt_until += lesser(unexplained, limits.longest_doubt) * DOUBT_FACTOR;
+}
+
+/* Whether a poll of so many ticks may stand for others: no one sample may sway the run. */
+static bool may_stand_for(uint64_t untimed, uint64_t ticks, uint64_t now)
+{
+    return ticks <= limits.surprise ||
+           (ticks <= limits.longest_sample && untimed * ticks * DOUBT_FACTOR <= age_at(now));
+}
+
+/* The stretch may have been a slow poll. The samples stand for those without bias, but each adds
+ * `untimed` x its square to the variance. `needed_age` follows the root of that sum. */
+static void add_variance(struct polls *polls, uint64_t untimed, uint64_t unexplained)
+{
+    if (unexplained <= limits.quick)
+        return;
+    uint64_t factored = unexplained * SPREAD_FACTOR;
+    polls->needed_age +=
+        scaled(untimed * factored, factored, 2 * polls->needed_age + limits.head_start);
+}
+
+/* Windows shrink as the variance nears what the run can bear. */
+static uint32_t bearable(const struct polls *polls, uint64_t now, uint32_t untimed)
+{
+    uint64_t age = age_at(now), spare = 2 * excess(age, polls->needed_age);
+    return spare >= age ? untimed : (uint32_t)(untimed * spare / age);
 }
 
 /* A timed poll stands for the untimed ones before it: its reading of the clock takes about as long
@@ -112,10 +148,14 @@ static bool close_window(struct polls *polls, uint64_t now, uint64_t room, uint6
                          bool was_empty)
 {
     uint64_t untimed = polls->granted;
-    bool is_typical = was_empty && ticks <= limits.longest_sample;
+    bool is_typical = was_empty && may_stand_for(untimed, ticks, now);
     polls->owed += is_typical ? untimed * ticks : times_mean(untimed, polls->mean);
     polls->granted = 0;
-    doubt(polls, now, excess(room, times_mean(untimed + 1, polls->period)));
+    uint64_t unexplained = excess(room, times_mean(untimed + 1, polls->period));
+    if (may_stand_for(untimed, unexplained, now))
+        add_variance(polls, untimed, unexplained);
+    else
+        doubt(polls, now, unexplained);
     return room < (untimed + 1) * limits.quick;
 }
 
@@ -126,7 +166,8 @@ static void open_window(struct polls *polls, uint64_t now)
         return;
     polls->random = polls->random * UINT32_C(1664525) + UINT32_C(1013904223);
     uint32_t fresh = SHORTEST_WINDOW + (polls->random >> (32 - WINDOW_CHOICE_BITS));
-    polls->skip = polls->granted = polls->state == WINDOW_CUT ? polls->rest : fresh;
+    polls->skip = polls->granted =
+        polls->state == WINDOW_CUT ? polls->rest : bearable(polls, now, fresh);
     polls->state = WINDOW_OPEN;
 }
 
@@ -164,7 +205,7 @@ void polls_after_timed(struct thread *self, unsigned function, uint64_t start, u
     mark(self, end);
     if (polls->state == WINDOW_OPEN) {
         polls->state = WINDOW_CLOSED;
-        if (!was_empty && ticks <= limits.longest_sample)
+        if (!was_empty && may_stand_for(polls_in_window, ticks, end))
             note_find(polls, ticks);
     }
     if (!was_empty || !is_quick || function == ID_MUTED) {
@@ -186,7 +227,10 @@ void polls_after_untimed_find(struct thread *self, unsigned function, uint64_t n
     uint64_t overrun = excess(room, times_mean(untimed, polls->period));
     polls->owed += times_mean(excess(untimed, 1), polls->mean) + times_mean(1, polls->find);
     pay(self, function, now, room);
-    doubt(polls, now, overrun);
+    if (overrun <= limits.surprise)
+        add_variance(polls, untimed + polls->rest, overrun);
+    else
+        doubt(polls, now, overrun);
     mark(self, now);
     polls->granted = 0;
     set_back(polls);

@@ -2,10 +2,11 @@
  *
  * Once polls have come up empty in quick succession for a while, a window of them goes untimed, and
  * the timed poll that closes the window stands for them. The window's length is known, which bounds
- * the estimate. A window that lasts much longer than it should holds something that nobody saw: a
- * slow poll, the program's own work, or another process. Every poll is then timed for so long that
- * such windows stay a small part of the run. While a large transfer is under way, any poll may be
- * the slow one that moves the data, so none goes untimed.
+ * the estimate. A window that lasts longer than it should holds something that nobody saw: a slow
+ * poll, the program's own work, or an interruption. If that is short, the samples stand for it and
+ * it only adds to their variance, which shorter windows keep in bounds. If it is long, every poll
+ * is timed for so long that such windows stay a small part of the run. While a large transfer is
+ * under way, any poll may be the slow one that moves the data, so none goes untimed.
  *
  * A poll may take less time than the collector spends on it. That time is MPI's too, or a loop that
  * does nothing but poll would seem to spend half of its time outside MPI. */

@@ -1,12 +1,13 @@
-/* Sampling empty polls, on a made-up clock of one tick a nanosecond. On a real one, every
- * interruption turns sampling off for a while, and would hide its errors. */
+/* Sampling empty polls, on a made-up clock of one tick a nanosecond. On a real one,
+ * interruptions make for less sampling, and would hide its errors. */
+#include "base/memory.h"
 #include "collector/core/polls.h"
 #include "tests/unit/unit.h"
 
+#include <math.h>
 #include <stdlib.h>
 
-enum { EMPTY_NS = 50, WORK_NS = 500, SLOW_NS = 10000, TASK_NS = 15000, SEED = 1 };
-#define RUN_NS (4 * SECOND_NS)
+enum { EMPTY_NS = 50, WORK_NS = 500, SLOW_NS = 10000, TASK_NS = 15000 };
 
 static struct thread thread;
 static uint64_t now, inside_ns, polls, timed_polls;
@@ -105,6 +106,42 @@ static void long_gaps(void)
     now += 100000;
 }
 
+/* A fiftieth of the time goes to the host of a virtual machine, in a poll or not. */
+static void interruptions(void)
+{
+    in_vain(between(1, 9000), WORK_NS);
+    uint64_t ns = (uint64_t)between(25000, 75000);
+    if (between(1, EMPTY_NS + WORK_NS) <= EMPTY_NS)
+        poll_for(ns, true);
+    else
+        now += ns;
+}
+
+static void rare_very_slow_polls(void)
+{
+    in_vain(between(1, 9000), WORK_NS);
+    poll_for((uint64_t)between(20000, 240000), true);
+}
+
+static void frequent_very_slow_polls(void)
+{
+    in_vain(between(300, 900), WORK_NS);
+    poll_for((uint64_t)between(20000, 240000), true);
+}
+
+/* There is no room for what a slow sample stands for, until the next slow poll. */
+static void only_polls_some_very_slow(void)
+{
+    in_vain(between(1, 40000), 0);
+    poll_for((uint64_t)between(20000, 240000), true);
+}
+
+static void polls_too_slow_to_sample(void)
+{
+    in_vain(between(1, 9000), WORK_NS);
+    poll_for((uint64_t)between(300000, 1000000), true);
+}
+
 static const struct pattern {
     void (*round)(void);
     unsigned least_untimed_percent;
@@ -118,23 +155,47 @@ static const struct pattern {
     {only_polls_with_uneven_finds, 60},
     {finds_too_slow_to_sample, 0},
     {long_gaps, 0},
+    {interruptions, 80},
+    {rare_very_slow_polls, 40},
+    {frequent_very_slow_polls, 0},
+    {only_polls_some_very_slow, 40},
+    {polls_too_slow_to_sample, 0},
 };
+
+/* The error of one run, in points of its MPI fraction. */
+static double error_of(const struct pattern *pattern, uint64_t run_ns, unsigned run_seed)
+{
+    polls_prepare((struct rate){1, 1}, 0, true);
+    thread = (struct thread){.tally.step_end = UINT64_MAX};
+    inside_ns = polls = timed_polls = 0;
+    seed = thread.polls.random = run_seed;
+    uint64_t start = meter.origin = now += SECOND_NS;
+    while (now < start + run_ns)
+        pattern->round();
+    return 100 * ((double)thread.tally.busy - (double)inside_ns) / (double)(now - start);
+}
 
 START_TEST(sampling_errs_by_under_a_point)
 {
-    polls_prepare((struct rate){1, 1}, 0, true);
-    for (size_t i = 0; i < sizeof PATTERNS / sizeof *PATTERNS; i++) {
-        thread = (struct thread){.tally.step_end = UINT64_MAX};
-        inside_ns = polls = timed_polls = 0;
-        seed = SEED;
-        uint64_t start = now += SECOND_NS;
-        while (now < start + RUN_NS)
-            PATTERNS[i].round();
-        double points = 100 * ((double)thread.tally.busy - (double)inside_ns) / RUN_NS;
+    for (size_t i = 0; i < COUNT_OF(PATTERNS); i++) {
+        double points = error_of(&PATTERNS[i], 4 * SECOND_NS, 1);
         ck_assert_msg(points > -1 && points < 1, "pattern %zu errs by %+.2f points", i, points);
         ck_assert_uint_ge(100 * (polls - timed_polls), polls * PATTERNS[i].least_untimed_percent);
     }
 }
 END_TEST
 
-UNIT_SUITE(collector_polls, sampling_errs_by_under_a_point)
+START_TEST(so_does_its_root_mean_square_in_very_short_runs)
+{
+    enum { RUNS = 10 };
+    for (size_t i = 0; i < COUNT_OF(PATTERNS); i++) {
+        double squares = 0;
+        for (unsigned run = 0; run < RUNS; run++)
+            squares += pow(error_of(&PATTERNS[i], SECOND_NS / 4, run), 2);
+        ck_assert_msg(squares < RUNS, "pattern %zu errs by %.2f points", i, sqrt(squares / RUNS));
+    }
+}
+END_TEST
+
+UNIT_SUITE(collector_polls, sampling_errs_by_under_a_point,
+           so_does_its_root_mean_square_in_very_short_runs)
