@@ -27,11 +27,6 @@ bool ledger_extend(void *start, size_t bytes)
     return mprotect((char *)start - lead, lead + bytes, PROT_READ | PROT_WRITE) == 0;
 }
 
-uint64_t pauses_until(const struct pauses *pauses, uint64_t now)
-{
-    return pauses->ticks + (pauses->since ? excess(now, pauses->since) : 0);
-}
-
 uint64_t flight_ticks(const struct flight *flight, const struct pauses *pauses, uint64_t now)
 {
     uint64_t end = pauses->since ? lesser(now, pauses->since) : now;

@@ -5,6 +5,7 @@
 
 #include "collector/common/route.h"
 #include "collector/core/samples.h"
+#include "collector/core/ticks.h"
 #include "collector/core/timeline.h"
 
 #include <sched.h>
@@ -100,8 +101,8 @@ struct polls {
     uint64_t mean, period;           /* of a poll, and from one poll to the next, in fixed point */
     uint64_t find;                   /* the mean of a poll that finds something, likewise */
     uint64_t owed;                   /* estimated ticks that have not yet fitted in a window */
-    uint64_t doubt_until;
-    uint64_t needed_age; /* of a run that can bear the variance of the samples */
+    uint64_t doubt_until;            /* the age of the run at which sampling may go on */
+    uint64_t needed_age;             /* of a run that can bear the variance of the samples */
 };
 
 struct comm;
@@ -194,7 +195,10 @@ struct ledger *ledger_map(int file, off_t offset);
 bool ledger_extend(void *start, size_t bytes);
 
 /* The ticks that a rank has paused by `now`. */
-uint64_t pauses_until(const struct pauses *pauses, uint64_t now);
+static inline uint64_t pauses_until(const struct pauses *pauses, uint64_t now)
+{
+    return pauses->ticks + (pauses->since ? excess(now, pauses->since) : 0);
+}
 
 /* The ticks of a call until `now`, less the pauses within it. */
 uint64_t flight_ticks(const struct flight *flight, const struct pauses *pauses, uint64_t now);

@@ -1,6 +1,7 @@
 #include "collector/core/meter.h"
 
 #include "collector/core/cpus.h"
+#include "collector/core/polls.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -34,7 +35,7 @@ static void thread_retire(void *ending)
     this_thread = NULL;
     self->frame = NULL;
     self->has_overlaps = false;
-    self->polls = (struct polls){0};
+    polls_hand_over(&self->polls);
     self->tally.flight.started = 0;
     self->tally.lived += excess(ticks_now(), self->tally.born);
     self->tally.born = 0;

@@ -67,6 +67,17 @@ void polls_release(void)
     holds--;
 }
 
+/* The bounds on the error hold for the tally, whichever threads have added to it. */
+void polls_hand_over(struct polls *polls)
+{
+    *polls = (struct polls){.finds = polls->finds,
+                            .random = polls->random,
+                            .find = polls->find,
+                            .owed = polls->owed,
+                            .doubt_until = polls->doubt_until,
+                            .needed_age = polls->needed_age};
+}
+
 static void move_mean(uint64_t *mean, uint64_t ticks, uint64_t polls)
 {
     *mean = *mean - *mean / MEAN_WEIGHT + (ticks << FRACTION_BITS) / MEAN_WEIGHT / polls;
@@ -106,12 +117,13 @@ static void pay(struct thread *self, unsigned function, uint64_t now, uint64_t r
 static uint64_t age_at(uint64_t now)
 {
     const struct ledger *ledger = meter.ledger;
-    return excess(now, meter.origin + (ledger ? ledger->head.pauses.ticks : 0)) + limits.head_start;
+    uint64_t paused = ledger ? pauses_until(&ledger->head.pauses, now) : 0;
+    return excess(now, meter.origin + paused) + limits.head_start;
 }
 
 static void doubt(struct polls *polls, uint64_t now, uint64_t unexplained)
 {
-    uint64_t forgiven_from = excess(now, lesser(age_at(now), limits.most_forgiven * DOUBT_FACTOR));
+    uint64_t forgiven_from = excess(age_at(now), limits.most_forgiven * DOUBT_FACTOR);
     if (polls->doubt_until < forgiven_from)
         polls->doubt_until = forgiven_from;
     polls->doubt_until += lesser(unexplained, limits.longest_doubt) * DOUBT_FACTOR;
@@ -136,14 +148,15 @@ static void add_variance(struct polls *polls, uint64_t untimed, uint64_t unexpla
 }
 
 /* Windows shrink as the variance nears what the run can bear. */
-static uint32_t bearable(const struct polls *polls, uint64_t now, uint32_t untimed)
+static uint32_t bearable(const struct polls *polls, uint64_t age, uint32_t untimed)
 {
-    uint64_t age = age_at(now), spare = 2 * excess(age, polls->needed_age);
+    uint64_t spare = 2 * excess(age, polls->needed_age);
     return spare >= age ? untimed : (uint32_t)(untimed * spare / age);
 }
 
 /* A timed poll stands for the untimed ones before it: its reading of the clock takes about as long
- * as the collector does over one of them. Returns whether they came in quick succession. */
+ * as the collector does over one of them. A burst of slow polls ends the sampling, so the windows
+ * that it would have balanced never come. Returns whether the polls came in quick succession. */
 static bool close_window(struct polls *polls, uint64_t now, uint64_t room, uint64_t ticks,
                          bool was_empty)
 {
@@ -152,7 +165,8 @@ static bool close_window(struct polls *polls, uint64_t now, uint64_t room, uint6
     polls->owed += is_typical ? untimed * ticks : times_mean(untimed, polls->mean);
     polls->granted = 0;
     uint64_t unexplained = excess(room, times_mean(untimed + 1, polls->period));
-    if (may_stand_for(untimed, unexplained, now))
+    bool is_in_burst = ticks > limits.quick && unexplained >= ticks / 2;
+    if (may_stand_for(untimed, unexplained, now) && !is_in_burst)
         add_variance(polls, untimed, unexplained);
     else
         doubt(polls, now, unexplained);
@@ -161,13 +175,14 @@ static bool close_window(struct polls *polls, uint64_t now, uint64_t room, uint6
 
 static void open_window(struct polls *polls, uint64_t now)
 {
-    if (polls->streak < STREAK_BEFORE_SAMPLING || now < polls->doubt_until ||
+    uint64_t age = age_at(now);
+    if (polls->streak < STREAK_BEFORE_SAMPLING || age < polls->doubt_until ||
         atomic_load_explicit(&holds, memory_order_relaxed) > 0)
         return;
     polls->random = polls->random * UINT32_C(1664525) + UINT32_C(1013904223);
     uint32_t fresh = SHORTEST_WINDOW + (polls->random >> (32 - WINDOW_CHOICE_BITS));
     polls->skip = polls->granted =
-        polls->state == WINDOW_CUT ? polls->rest : bearable(polls, now, fresh);
+        polls->state == WINDOW_CUT ? polls->rest : bearable(polls, age, fresh);
     polls->state = WINDOW_OPEN;
 }
 
@@ -205,7 +220,7 @@ void polls_after_timed(struct thread *self, unsigned function, uint64_t start, u
     mark(self, end);
     if (polls->state == WINDOW_OPEN) {
         polls->state = WINDOW_CLOSED;
-        if (!was_empty && may_stand_for(polls_in_window, ticks, end))
+        if (!was_empty && ticks <= limits.surprise)
             note_find(polls, ticks);
     }
     if (!was_empty || !is_quick || function == ID_MUTED) {

@@ -4,9 +4,10 @@
  * the timed poll that closes the window stands for them. The window's length is known, which bounds
  * the estimate. A window that lasts longer than it should holds something that nobody saw: a slow
  * poll, the program's own work, or an interruption. If that is short, the samples stand for it and
- * it only adds to their variance, which shorter windows keep in bounds. If it is long, every poll
- * is timed for so long that such windows stay a small part of the run. While a large transfer is
- * under way, any poll may be the slow one that moves the data, so none goes untimed.
+ * it only adds to their variance, which shorter windows keep in bounds. If it is long, or part of a
+ * burst of slow polls, every poll is timed for so long that such windows stay a small part of the
+ * run. While a large transfer is under way, any poll may be the slow one that moves the data, so
+ * none goes untimed.
  *
  * A poll may take less time than the collector spends on it. That time is MPI's too, or a loop that
  * does nothing but poll would seem to spend half of its time outside MPI. */
@@ -20,6 +21,9 @@ void polls_prepare(struct rate rate, uint64_t reading_ticks, bool may_sample);
 /* A large transfer has begun, or has ended. */
 void polls_hold(struct thread *self);
 void polls_release(void);
+
+/* The thread has ended, and another may take up its tally. */
+void polls_hand_over(struct polls *polls);
 
 void polls_after_timed(struct thread *self, unsigned function, uint64_t start, uint64_t end,
                        bool was_empty);

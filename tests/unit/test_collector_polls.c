@@ -142,6 +142,52 @@ static void polls_too_slow_to_sample(void)
     poll_for((uint64_t)between(300000, 1000000), true);
 }
 
+static void bursts_of_slow_polls(void)
+{
+    in_vain(between(500, 1500), WORK_NS);
+    for (int i = 0; i < 40; i++) {
+        poll_for(SLOW_NS / 2, true);
+        now += WORK_NS;
+    }
+}
+
+static void very_slow_first_find_then_quick_ones(void)
+{
+    in_vain(1000000, WORK_NS);
+    while (thread.polls.skip || thread.polls.granted > 16)
+        in_vain(1, WORK_NS);
+    poll_for(190000, false);
+    for (int i = 0; i < 3000; i++) {
+        in_vain(between(70, 170), WORK_NS);
+        poll_for(EMPTY_NS, false);
+    }
+}
+
+static void very_slow_polls_between_pauses(void)
+{
+    in_vain(between(300, 900), WORK_NS);
+    poll_for((uint64_t)between(300000, 1000000), true);
+    in_vain(300, WORK_NS);
+    now += SECOND_NS;
+    meter.ledger->head.pauses.ticks += SECOND_NS;
+    meter.pause_changes += 2;
+}
+
+static void very_slow_polls_in_short_lived_threads(void)
+{
+    in_vain(between(300, 900), WORK_NS);
+    poll_for((uint64_t)between(300000, 1000000), true);
+    in_vain(300, WORK_NS);
+    polls_hand_over(&thread.polls);
+}
+
+static void one_slow_find_for_each_thread(void)
+{
+    in_vain(between(300, 500), WORK_NS);
+    poll_for(TASK_NS, false);
+    polls_hand_over(&thread.polls);
+}
+
 static const struct pattern {
     void (*round)(void);
     unsigned least_untimed_percent;
@@ -160,6 +206,11 @@ static const struct pattern {
     {frequent_very_slow_polls, 0},
     {only_polls_some_very_slow, 40},
     {polls_too_slow_to_sample, 0},
+    {bursts_of_slow_polls, 0},
+    {very_slow_first_find_then_quick_ones, 50},
+    {very_slow_polls_between_pauses, 0},
+    {very_slow_polls_in_short_lived_threads, 0},
+    {one_slow_find_for_each_thread, 10},
 };
 
 /* The error of one run, in points of its MPI fraction. */
@@ -169,10 +220,15 @@ static double error_of(const struct pattern *pattern, uint64_t run_ns, unsigned 
     thread = (struct thread){.tally.step_end = UINT64_MAX};
     inside_ns = polls = timed_polls = 0;
     seed = thread.polls.random = run_seed;
+    if (!meter.ledger)
+        meter.ledger = ledger_map(-1, 0);
+    uint64_t *paused_ns = &meter.ledger->head.pauses.ticks;
+    *paused_ns = 0;
     uint64_t start = meter.origin = now += SECOND_NS;
-    while (now < start + run_ns)
+    while (now - *paused_ns < start + run_ns)
         pattern->round();
-    return 100 * ((double)thread.tally.busy - (double)inside_ns) / (double)(now - start);
+    return 100 * ((double)thread.tally.busy - (double)inside_ns) /
+           (double)(now - *paused_ns - start);
 }
 
 START_TEST(sampling_errs_by_under_a_point)
