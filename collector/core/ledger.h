@@ -173,8 +173,7 @@ struct ledger_head {
     _Atomic uint32_t thread_count, cell_count, sampled_count;
     uint32_t omp_threads;
     uint32_t description_length;
-    _Atomic uint64_t abandoned_receives; /* freed before they were seen to complete */
-    bool was_paused, is_incomplete, has_tool_in_front, hides_locality, has_guessed_receive;
+    bool was_paused, is_incomplete, has_tool_in_front, hides_locality, has_inexact_receives;
     struct cpus cpus;
     struct usage usage;
 };

@@ -123,6 +123,20 @@ void request_forget(word handle)
         request_drop(request, handle);
 }
 
+void request_mark_cancelled(word handle, bool is_cancelled)
+{
+    struct request *request = request_place(handle);
+    if (handle > HANDLE_TAKEN && request_handle(request) == handle) {
+        request->posted.is_cancelled = is_cancelled;
+    } else if (spilled_from[place_of(handle, REQUEST_TABLE_BITS)]) {
+        pthread_mutex_lock(&lock);
+        request = word_map_get(&spilled, handle);
+        if (request)
+            request->posted.is_cancelled = is_cancelled;
+        pthread_mutex_unlock(&lock);
+    }
+}
+
 void call_made_request_compactly(struct call *call, word handle)
 {
     call_made_request(call, handle);

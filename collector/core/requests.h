@@ -28,7 +28,7 @@ struct posting {
     uint64_t ticks; /* they go to its first message */
     uint16_t function;
     uint8_t kind, comm_bin;
-    bool is_large;
+    bool is_large, is_cancelled;
 };
 
 struct request {
@@ -101,6 +101,10 @@ void request_drop(struct request *request, word handle);
 
 void request_forget(word handle);
 
+/* Does not take the entry, which a thread that waits for the request must still find. One that is
+ * already taken may be missed. */
+void request_mark_cancelled(word handle, bool is_cancelled);
+
 /* An entry that is still there under a new request's handle is stale: its request ended unseen. */
 HOT void call_made_request(struct call *call, word handle)
 {
@@ -123,8 +127,10 @@ void request_enter(struct thread *self, word handle, struct posting posting, uin
 
 HOT struct posting posting_of(const struct call *call, enum request_kind kind, unsigned comm_bin)
 {
-    return (struct posting){call->ticks, (uint16_t)call->function, (uint8_t)kind, (uint8_t)comm_bin,
-                            false};
+    return (struct posting){.ticks = call->ticks,
+                            .function = (uint16_t)call->function,
+                            .kind = (uint8_t)kind,
+                            .comm_bin = (uint8_t)comm_bin};
 }
 
 /* The same for the call's own request. */

@@ -93,6 +93,7 @@ void traffic_start(const struct call *call, word handle)
             request->posted.ticks = 0;
         }
         request_set_size(request, call->self, traffic->sent + traffic->received + traffic->awaited);
+        request->posted.is_cancelled = false;
         plan->is_active = true;
     }
     request_put_back(request, handle);

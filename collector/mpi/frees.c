@@ -1,4 +1,4 @@
-/* The calls that free a handle. What is known of it is forgotten first, and also in a nested call,
+/* The calls that give up a handle. What is known of it is changed first, and also in a nested call,
  * because MPI may hand the same handle out again at once. */
 #include "collector/mpi/wrappers.h"
 
@@ -16,10 +16,12 @@ static int count_free(void *handle, ticket way)
 
 static bool awaits_bytes(const struct request *request)
 {
-    if (request->posted.function == ID_MUTED || request->posted.kind == REQUEST_COUNTED)
+    const struct posting *posted = &request->posted;
+    if (posted->function == ID_MUTED || posted->kind == REQUEST_COUNTED || posted->is_cancelled)
         return false;
-    return request->posted.kind != REQUEST_PERSISTENT ||
-           (request->plan->is_active && request->plan->traffic.awaits);
+    if (posted->kind == REQUEST_PERSISTENT)
+        return request->plan->is_active && request->plan->traffic.awaited > 0;
+    return request->capacity > 0;
 }
 
 /* MPI is not asked what has arrived, since it would raise an error that the free passes over. */
@@ -29,7 +31,7 @@ static void abandon(struct ledger *ledger, word handle)
     if (!request)
         return;
     if (awaits_bytes(request))
-        ledger->head.abandoned_receives++;
+        ledger->head.has_inexact_receives = true;
     request_drop(request, handle);
 }
 
@@ -39,6 +41,18 @@ int wrap_request_free(MPI_Request *request, ticket way)
     if (request && ledger)
         abandon(ledger, WORD(*request));
     return count_free(request, way);
+}
+
+int wrap_cancel(MPI_Request *request, ticket way)
+{
+    if (!request || !meter.ledger)
+        return count_free(request, way);
+    word handle = WORD(*request);
+    request_mark_cancelled(handle, true);
+    int result = count_free(request, way);
+    if (result != MPI_SUCCESS)
+        request_mark_cancelled(handle, false);
+    return result;
 }
 
 int wrap_type_free(MPI_Datatype *type, ticket way)

@@ -125,7 +125,7 @@ static void finish_exchange(struct thread *self, const struct request *request, 
     if (!mpi.exchange_has_status) {
         bytes = request->capacity;
         if (ledger && bytes > 0 && request->posted.function != ID_MUTED)
-            ledger->head.has_guessed_receive = true;
+            ledger->head.has_inexact_receives = true;
     }
     self->tally.rows[request->posted.function].received += bytes;
 }

@@ -26,6 +26,7 @@ int wrap_improbe(int source, int tag, MPI_Comm comm, int *flag, MPI_Message *mes
 
 /* frees.c */
 int wrap_request_free(MPI_Request *request, ticket way);
+int wrap_cancel(MPI_Request *request, ticket way);
 int wrap_type_free(MPI_Datatype *type, ticket way);
 int wrap_comm_free(MPI_Comm *comm, ticket way);
 

@@ -231,9 +231,7 @@ static void add_head(struct reader *reader, bool is_first)
     summary->has_tool_in_front |= head->has_tool_in_front;
     summary->is_incomplete |= head->is_incomplete;
     summary->hides_locality |= head->hides_locality;
-    /* A receive that is cancelled and then freed has no message. */
-    summary->has_inexact_receives |=
-        head->has_guessed_receive || head->abandoned_receives > reader->rows[ID_MPI_Cancel].calls;
+    summary->has_inexact_receives |= head->has_inexact_receives;
 }
 
 /* What is read first can only be smaller than what is read later, so parts come before wholes:

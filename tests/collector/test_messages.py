@@ -115,6 +115,11 @@ def test_a_receive_that_ends_unseen_flags_the_run(census, mpi, scenario):
     assert census.row("SELECT sum(bytes_sent), sum(bytes_received) FROM calls") == (2 * SIZE, 0)
 
 
+def test_a_freed_receive_that_got_no_bytes_does_not(census, mpi):
+    seen = point_to_point(census, mpi, "freed-harmlessly")
+    assert seen.run("paused, inexact_receives") == (1, 0)
+
+
 @for_each_count_form
 @pytest.mark.parametrize("scenario", SINCE_MPI_4)
 def test_point_to_point_of_mpi_4(census, mpi, suffix, scenario):

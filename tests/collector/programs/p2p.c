@@ -148,11 +148,50 @@ static void freed_receive(void)
     free_active_receive();
 }
 
+/* The cancel is of an earlier start. */
 static void freed_persistent_receive(void)
 {
     MPI_Recv_init(in, ROOM, MPI_DOUBLE, 0, TAG, MPI_COMM_SELF, &request);
     MPI_Start(&request);
+    MPI_Cancel(&request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Start(&request);
     free_active_receive();
+}
+
+static int cancel_and_free(MPI_Comm comm, int key, void *pending, void *state)
+{
+    (void)comm, (void)key, (void)state;
+    MPI_Cancel(pending);
+    return MPI_Request_free(pending);
+}
+
+/* Receives that are freed with nothing to count: two have no room, one is cancelled in a callback,
+ * and many, more than fit in the collector's table, in a pause. */
+static void freed_harmlessly(void)
+{
+    enum { MANY = 3000 };
+    static MPI_Request many[MANY];
+    int key;
+    MPI_Irecv(NULL, 0, MPI_BYTE, 0, TAG, MPI_COMM_SELF, &request);
+    MPI_Request_free(&request);
+    MPI_Send(NULL, 0, MPI_BYTE, 0, TAG, MPI_COMM_SELF);
+    MPI_Recv_init(NULL, 0, MPI_BYTE, 0, TAG, MPI_COMM_SELF, &request);
+    MPI_Start(&request);
+    MPI_Request_free(&request);
+    MPI_Send(NULL, 0, MPI_BYTE, 0, TAG, MPI_COMM_SELF);
+
+    MPI_Irecv(in, ROOM, MPI_DOUBLE, 0, TAG, MPI_COMM_SELF, &request);
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, cancel_and_free, &key, NULL);
+    MPI_Comm_set_attr(MPI_COMM_SELF, key, &request);
+    MPI_Comm_delete_attr(MPI_COMM_SELF, key);
+
+    for (int i = 0; i < MANY; i++)
+        MPI_Irecv(in, ROOM, MPI_DOUBLE, 0, TAG, MPI_COMM_SELF, &many[i]);
+    MPI_Pcontrol(0);
+    for (int i = 0; i < MANY; i++)
+        cancel_and_free(MPI_COMM_SELF, key, &many[i], NULL);
+    MPI_Pcontrol(1);
 }
 
 /* An empty message, a part of an element, a type with gaps, and a type freed while in use. */
@@ -244,6 +283,7 @@ int main(int argc, char **argv)
         {"cancelled", cancelled, MPI_THREAD_SINGLE},
         {"freed-receive", freed_receive, MPI_THREAD_SINGLE},
         {"freed-persistent-receive", freed_persistent_receive, MPI_THREAD_SINGLE},
+        {"freed-harmlessly", freed_harmlessly, MPI_THREAD_SINGLE},
         {"odd-messages", odd_messages, MPI_THREAD_SINGLE},
         {"beyond-32-bits", beyond_32_bits, MPI_THREAD_SINGLE},
         {"every-size", every_size, MPI_THREAD_SINGLE},
