@@ -175,9 +175,11 @@ static bool close_window(struct polls *polls, uint64_t now, uint64_t room, uint6
 
 static void open_window(struct polls *polls, uint64_t now)
 {
-    uint64_t age = age_at(now);
-    if (polls->streak < STREAK_BEFORE_SAMPLING || age < polls->doubt_until ||
+    if (polls->streak < STREAK_BEFORE_SAMPLING ||
         atomic_load_explicit(&holds, memory_order_relaxed) > 0)
+        return;
+    uint64_t age = age_at(now);
+    if (age < polls->doubt_until)
         return;
     polls->random = polls->random * UINT32_C(1664525) + UINT32_C(1013904223);
     uint32_t fresh = SHORTEST_WINDOW + (polls->random >> (32 - WINDOW_CHOICE_BITS));

@@ -163,11 +163,16 @@ static void very_slow_first_find_then_quick_ones(void)
     }
 }
 
-static void very_slow_polls_between_pauses(void)
+static void very_slow_poll_amid_quick_ones(void)
 {
     in_vain(between(300, 900), WORK_NS);
     poll_for((uint64_t)between(300000, 1000000), true);
     in_vain(300, WORK_NS);
+}
+
+static void very_slow_polls_between_pauses(void)
+{
+    very_slow_poll_amid_quick_ones();
     now += SECOND_NS;
     meter.ledger->head.pauses.ticks += SECOND_NS;
     meter.pause_changes += 2;
@@ -175,9 +180,7 @@ static void very_slow_polls_between_pauses(void)
 
 static void very_slow_polls_in_short_lived_threads(void)
 {
-    in_vain(between(300, 900), WORK_NS);
-    poll_for((uint64_t)between(300000, 1000000), true);
-    in_vain(300, WORK_NS);
+    very_slow_poll_amid_quick_ones();
     polls_hand_over(&thread.polls);
 }
 
