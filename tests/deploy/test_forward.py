@@ -2,11 +2,14 @@
 import fcntl
 import os
 import subprocess
+import tempfile
 import time
+from pathlib import Path
 
 import pytest
 
 from support.paths import BUILD
+from support.slurm import wait_until
 
 SCRIPTS = BUILD / "libexec/mpicensus"
 NAME = "ab" * 16 + ".mpicensus"
@@ -100,3 +103,15 @@ def test_the_epilog_forwards_in_the_background(node):
     while node.left() and time.monotonic() < deadline:
         time.sleep(0.02)
     assert (node.central / NAME).read_text() == "record"
+
+
+def test_the_forwarder_outlives_the_epilogs_process_group(tmp_path):
+    """Slurm kills that group as soon as the epilog ends, which may be before its child has run."""
+    nodes = [Node(Path(tempfile.mkdtemp(dir=tmp_path))) for _ in range(100)]
+    as_slurm = 'setsid "$0" & wait $! && { kill -KILL -- -$! 2>/dev/null; true; }'
+    on_one_cpu = "taskset", "-c", str(min(os.sched_getaffinity(0)))
+    for node in nodes:
+        (node.local / NAME).write_text("record")
+        subprocess.run([*on_one_cpu, "bash", "-c", as_slurm, SCRIPTS / "epilog"], env=node.env,
+                       check=True)
+    wait_until(lambda: all((node.central / NAME).exists() for node in nodes), "every record", 30)
