@@ -29,6 +29,10 @@ CFLAGS ?= -O2 -g
 PYTHON ?= /usr/bin/python3
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
+# Older GCCs give this warning, wrongly, for a designated initializer with a compound literal in it.
+ifneq ($(filter 7 8 9 10,$(firstword $(subst ., ,$(shell $(CC) -dumpversion 2>/dev/null)))),)
+WARNINGS += -Wno-missing-field-initializers
+endif
 PROJECT_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -I$(BUILD)/gen
 
 # $(call say,CC) names the step; V=1 shows the commands instead.

@@ -1,45 +1,31 @@
 #include "base/clock.h"
 
-#include <stdio.h>
+#include <glib.h>
+#include <stdlib.h>
 #include <string.h>
-#include <time.h>
-
-#include "base/memory.h"
-
-static double read_clock(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
 
 double clock_now(void)
 {
-    return read_clock(CLOCK_REALTIME);
+    return (double)g_get_real_time() / G_USEC_PER_SEC;
 }
 
 double clock_elapsed(void)
 {
-    return read_clock(CLOCK_MONOTONIC);
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return clock_seconds(now);
 }
 
 int clock_check_zone(const char *zone, struct error *err)
 {
-    if (strcmp(zone, "UTC") == 0)
-        return 0;
     const char *folder = getenv("TZDIR");
-    char *path = mem_printf("%s/%s", folder ? folder : "/usr/share/zoneinfo", zone);
-    FILE *file = strstr(zone, "..") ? NULL : fopen(path, "re");
-    free(path);
-    char magic[5] = "";
-    if (file) {
-        if (!fgets(magic, sizeof magic, file))
-            magic[0] = '\0';
-        fclose(file);
-    }
-    if (strcmp(magic, "TZif") != 0)
-        return error_set(err, "'%s' is not a time zone, such as UTC or America/Chicago", zone);
-    return 0;
+    g_autofree char *path = g_build_filename(folder ? folder : "/usr/share/zoneinfo", zone, NULL);
+    g_autofree char *bytes = NULL;
+    if (strcmp(zone, "UTC") == 0 ||
+        (!strstr(zone, "..") && g_file_get_contents(path, &bytes, NULL, NULL) &&
+         g_str_has_prefix(bytes, "TZif")))
+        return 0;
+    return error_set(err, "'%s' is not a time zone, such as UTC or America/Chicago", zone);
 }
 
 int clock_use_zone(const char *zone, struct error *err)

@@ -1,4 +1,5 @@
-/* Clocks, and the zone in which dates are read and shown. */
+/* Clocks, and the zone in which dates are read and shown. Zones come from libc: GLib 2.56 ignores
+ * the rule for later years at the end of a zone's file. */
 #pragma once
 
 #include <stdint.h>
@@ -13,9 +14,14 @@ enum {
     TM_FIRST_YEAR = 1900 /* from which tm_year counts */
 };
 
+static inline double clock_seconds(struct timespec time)
+{
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
 /* UTC epoch seconds. */
 double clock_now(void);
-/* Seconds from some fixed moment, for measuring durations. */
+/* Seconds from some fixed moment, for measuring durations. GLib's microseconds are too coarse. */
 double clock_elapsed(void);
 
 /* Fails unless the time zone database has the zone, because libc would quietly use UTC. */

@@ -15,7 +15,7 @@ const struct setting settings[] = {
 #define CHOICE(key, choices, fallback, help) {key, SETTING_CHOICE, choices, fallback, help},
 #include "settings.def"
 };
-const size_t setting_count = COUNT_OF(settings);
+const size_t setting_count = G_N_ELEMENTS(settings);
 
 struct value {
     enum config_layer layer;
@@ -25,7 +25,7 @@ struct value {
 };
 
 struct config {
-    struct value values[COUNT_OF(settings)];
+    struct value values[G_N_ELEMENTS(settings)];
 };
 
 const struct setting *setting_find(const char *key)
@@ -49,14 +49,11 @@ static size_t index_of(const char *key)
 static char *match_choice(const char *choices, const char *text, struct error *err)
 {
     struct suggestion suggestion = {.typed = text};
-    for (const char *at = choices; *at;) {
-        size_t length = strcspn(at, "|");
-        char *choice = mem_strndup(at, length);
-        if (strcasecmp(choice, text) == 0)
-            return choice;
-        suggest_consider(&suggestion, choice);
-        free(choice);
-        at += length + (at[length] == '|');
+    g_auto(GStrv) list = g_strsplit(choices, "|", 0);
+    for (char **choice = list; *choice; choice++) {
+        if (strcasecmp(*choice, text) == 0)
+            return g_strdup(*choice);
+        suggest_consider(&suggestion, *choice);
     }
     error_set(err, "'%s' is not one of %s%s", text, choices, suggestion.hint);
     return NULL;
@@ -93,9 +90,7 @@ static int check_value(enum setting_type type, const char *text, double *number,
 
 static void clear_value(struct value *value)
 {
-    for (size_t i = 0; i < value->count; i++)
-        free(value->texts[i]);
-    free(value->texts);
+    g_strfreev(value->texts);
     *value = (struct value){.number = NAN};
 }
 
@@ -114,12 +109,12 @@ int config_set(struct config *config, enum config_layer layer, const char *key, 
     double number = NAN;
     if (check_value(setting->type, text, &number, err) < 0)
         return -1;
-    char *copy = setting->choices ? match_choice(setting->choices, text, err) : mem_strdup(text);
+    char *copy = setting->choices ? match_choice(setting->choices, text, err) : g_strdup(text);
     if (!copy)
         return -1;
     if (setting->type != SETTING_PATHS || value->layer != layer)
         clear_value(value);
-    value->texts = mem_resize(value->texts, value->count + 2, sizeof(char *));
+    value->texts = g_realloc_n(value->texts, value->count + 2, sizeof(char *));
     value->texts[value->count++] = copy;
     value->texts[value->count] = NULL;
     value->number = number;
@@ -129,7 +124,7 @@ int config_set(struct config *config, enum config_layer layer, const char *key, 
 
 struct config *config_new(void)
 {
-    struct config *config = mem_alloc(1, sizeof *config);
+    struct config *config = g_malloc0(sizeof *config);
     for (size_t i = 0; i < setting_count; i++) {
         struct error err;
         if (config_set(config, CONFIG_DEFAULT, settings[i].key, "", &err) < 0) {
@@ -189,5 +184,5 @@ enum config_layer config_layer_of(const struct config *config, const char *key)
 char *config_beside_database(const struct config *config, const char *key, const char *suffix)
 {
     const char *path = config_text(config, key);
-    return path ? mem_strdup(path) : mem_printf("%s%s", config_text(config, "site.db"), suffix);
+    return path ? g_strdup(path) : g_strdup_printf("%s%s", config_text(config, "site.db"), suffix);
 }

@@ -33,28 +33,30 @@ const char *setting_form(const struct setting *setting)
     return setting->choices ? setting->choices : forms[setting->type];
 }
 
-static void write_setting(struct text *out, const struct config *config,
-                          const struct setting *setting)
+static void write_setting(GString *out, const struct config *config, const struct setting *setting)
 {
     const char *name = setting_name(setting);
-    text_add(out, "\n# ");
+    g_string_append(out, "\n# ");
     wrap_text(out, setting->help, "# ", WIDTH);
     if (config_layer_of(config, setting->key) == CONFIG_DEFAULT) {
-        text_printf(out, "#%s =%s%s\n", name, setting->fallback[0] ? " " : "", setting->fallback);
+        g_string_append_printf(out, "#%s =%s%s\n", name, setting->fallback[0] ? " " : "",
+                               setting->fallback);
         return;
     }
     for (const char *const *value = config_paths(config, setting->key); *value; value++)
-        text_printf(out, strpbrk(*value, "#;") ? "%s = \"%s\"\n" : "%s = %s\n", name, *value);
+        g_string_append_printf(out, strpbrk(*value, "#;") ? "%s = \"%s\"\n" : "%s = %s\n", name,
+                               *value);
 }
 
-void config_write_example(struct text *out, const struct config *config)
+void config_write_example(GString *out, const struct config *config)
 {
-    text_add(out,
-             "# The configuration of mpicensus. A key after # shows its default.\n"
+    g_string_append(
+        out, "# The configuration of mpicensus. A key after # shows its default.\n"
              "# 'man mpicensus.conf' has the syntax, and 'mpicensus config' checks the file.\n");
     for (size_t i = 0; i < setting_count; i++) {
         if (setting_opens_section(&settings[i]))
-            text_printf(out, "\n[%.*s]\n", setting_section_length(&settings[i]), settings[i].key);
+            g_string_append_printf(out, "\n[%.*s]\n", setting_section_length(&settings[i]),
+                                   settings[i].key);
         write_setting(out, config, &settings[i]);
     }
 }

@@ -13,4 +13,4 @@ const char *setting_form(const struct setting *setting);
 
 /* Appends a configuration file that explains every key. Values that are not the default stand in
  * it; the others are comments. */
-void config_write_example(struct text *out, const struct config *config);
+void config_write_example(GString *out, const struct config *config);

@@ -5,7 +5,6 @@
 
 #include "base/config.h"
 #include "base/file.h"
-#include "base/memory.h"
 #include "base/suggest.h"
 
 enum { FILE_LIMIT = 1 << 20, LINE_LIMIT = 4096 };
@@ -27,7 +26,7 @@ static char *next_line(char *buffer, int size, void *context)
     struct reader *reader = context;
     if (!reader->rest || reader->failed_line)
         return NULL;
-    const char *line = string_trim(strsep(&reader->rest, "\n"));
+    const char *line = g_strstrip(strsep(&reader->rest, "\n"));
     reader->line++;
     if (line[0] == '#' || line[0] == ';')
         line = "";
@@ -45,12 +44,9 @@ static char *next_line(char *buffer, int size, void *context)
 
 static char *key_for(const char *section, const char *name)
 {
-    char *spaced = mem_strdup(section);
-    char *key = mem_printf("%s.%s", string_trim(spaced), name);
-    free(spaced);
-    for (char *c = key; *c; c++)
-        *c = (char)(*c == '-' ? '_' : tolower((unsigned char)*c));
-    return key;
+    g_autofree char *trimmed = g_strstrip(g_strdup(section));
+    g_autofree char *key = g_strconcat(trimmed, ".", name, NULL);
+    return g_strdelimit(g_ascii_strdown(key, -1), "-", '_');
 }
 
 static int unknown_key(const char *key, struct error *err)
@@ -82,14 +78,12 @@ static char *bare_value(const char *value)
 {
     const char *closing = value[0] && strchr("\"'", value[0]) ? strchr(value + 1, value[0]) : NULL;
     if (closing && strchr("#;", closing[1 + strspn(closing + 1, " \t")]))
-        return mem_strndup(value + 1, (size_t)(closing - value - 1));
+        return g_strndup(value + 1, (size_t)(closing - value - 1));
     size_t length = 0;
     while (value[length] &&
            !(strchr("#;", value[length]) && (!length || isblank(value[length - 1]))))
         length++;
-    char *bare = mem_strndup(value, length);
-    string_trim(bare);
-    return bare;
+    return g_strstrip(g_strndup(value, length));
 }
 
 static int apply(struct reader *reader, const char *key, const char *written)
@@ -97,38 +91,34 @@ static int apply(struct reader *reader, const char *key, const char *written)
     const struct setting *setting = setting_find(key);
     if (!setting)
         return unknown_key(key, reader->err);
-    char *value = bare_value(written);
+    g_autofree char *value = bare_value(written);
     const char *slash = strrchr(reader->path, '/');
     bool is_path = setting->type == SETTING_PATH || setting->type == SETTING_PATHS;
     bool relative = is_path && slash && value[0] && value[0] != '/';
     int folder_length = relative ? (int)(slash + 1 - reader->path) : 0;
-    char *full = mem_printf("%.*s%s", folder_length, reader->path, value);
+    g_autofree char *full = g_strdup_printf("%.*s%s", folder_length, reader->path, value);
     int result = config_set(reader->config, CONFIG_FILE, key, full, reader->err);
-    free(full);
-    free(value);
     return result < 0 ? error_context(reader->err, "%s", strrchr(key, '.') + 1) : 0;
 }
 
 static int on_pair(void *context, const char *section, const char *name, const char *value)
 {
     struct reader *reader = context;
-    char *key = key_for(section, name);
+    g_autofree char *key = key_for(section, name);
     (void)value;
     if (apply(reader, key, reader->value) < 0)
         reader->failed_line = reader->line;
-    free(key);
     return 1;
 }
 
 int config_read_file(struct config *config, const char *path, struct error *err)
 {
-    char *text = file_read_text(path, FILE_LIMIT, err);
+    g_autofree char *text = file_read_text(path, FILE_LIMIT, err);
     if (!text)
         return -1;
     string_plain_spaces(text);
     struct reader reader = {.config = config, .path = path, .rest = text, .err = err};
     int bad_line = ini_parse_stream(next_line, &reader, on_pair, &reader);
-    free(text);
     if (bad_line)
         return error_set(err, "%s:%d: expected [section] or key = value", path, bad_line);
     return reader.failed_line ? error_context(err, "%s:%d", path, reader.failed_line) : 0;

@@ -53,8 +53,7 @@ void notice(const char *format, ...)
     vsnprintf(line, sizeof line, format, args);
     va_end(args);
 
-    struct text safe = {0};
-    escape_terminal(&safe, line);
-    fprintf(stderr, "mpicensus: %s\n", text_get(&safe));
-    text_free(&safe);
+    g_autoptr(GString) safe = g_string_new(NULL);
+    escape_terminal(safe, line);
+    fprintf(stderr, "mpicensus: %s\n", safe->str);
 }

@@ -2,16 +2,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <iconv.h>
+#include <libgen.h>
 #include <stdio.h>
-#include <string.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/encoding.h"
 #include "base/format.h"
-#include "base/memory.h"
 
-int file_read_fd(int fd, const char *name, size_t limit, struct text *out, struct error *err)
+int file_read_fd(int fd, const char *name, size_t limit, GString *out, struct error *err)
 {
     char chunk[1 << 16];
     for (size_t total = 0;;) {
@@ -24,13 +24,13 @@ int file_read_fd(int fd, const char *name, size_t limit, struct text *out, struc
         if (total > limit)
             return error_set(err, "%s is larger than the limit of %s", name,
                              format_bytes((double)limit).text);
-        text_add_bytes(out, chunk, (size_t)length);
+        g_string_append_len(out, chunk, length);
         if (length == 0)
             return 0;
     }
 }
 
-int file_read(const char *path, size_t limit, struct text *out, struct error *err)
+int file_read(const char *path, size_t limit, GString *out, struct error *err)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
@@ -40,50 +40,9 @@ int file_read(const char *path, size_t limit, struct text *out, struct error *er
     return result;
 }
 
-/* NULL for UTF-8. */
-static const char *encoding_of(const struct text *raw)
+static void unify_line_ends(char *string)
 {
-    const char *at = text_get(raw);
-    if (string_starts_with(at, "\xff\xfe") || string_starts_with(at, "\xfe\xff"))
-        return "UTF-16";
-    for (size_t length; *at; at += length) {
-        uint32_t code;
-        length = utf8_decode(at, &code);
-        if (!length)
-            return "WINDOWS-1252";
-    }
-    return NULL;
-}
-
-static bool convert_to_utf8(struct text *text, const char *encoding)
-{
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if (converter == (iconv_t)-1)
-        return false;
-    struct text utf8 = {.capacity = 3 * text->length + 1};
-    utf8.data = mem_alloc(utf8.capacity, 1);
-    char *in = text->data;
-    char *out = utf8.data;
-    size_t in_left = text->length;
-    size_t out_left = utf8.capacity - 1;
-    bool converted = iconv(converter, &in, &in_left, &out, &out_left) != (size_t)-1;
-    iconv_close(converter);
-    utf8.length = (size_t)(out - utf8.data);
-    text_free(text);
-    *text = utf8;
-    return converted;
-}
-
-bool file_decode(struct text *text)
-{
-    const char *encoding = encoding_of(text);
-    return !encoding || convert_to_utf8(text, encoding);
-}
-
-static void tidy_line_ends(char *string)
-{
-    const char *in = string + (string_starts_with(string, "\xef\xbb\xbf") ? 3 : 0);
-    for (; *in; in++) {
+    for (const char *in = string; *in; in++) {
         if (*in != '\r')
             *string++ = *in;
         else if (in[1] != '\n')
@@ -94,17 +53,15 @@ static void tidy_line_ends(char *string)
 
 char *file_read_text(const char *path, size_t limit, struct error *err)
 {
-    struct text text = {0};
-    int result = file_read(path, limit, &text, err);
-    if (result == 0 && (!file_decode(&text) || strlen(text_get(&text)) != text.length))
-        result = error_set(err, "%s is not a text file: save it as UTF-8", path);
-    if (result < 0) {
-        text_free(&text);
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (file_read(path, limit, text, err) < 0)
+        return NULL;
+    if (!encoding_decode_start(text) || !g_utf8_validate(text->str, (gssize)text->len, NULL)) {
+        error_set(err, "%s is not a text file: save it as UTF-8", path);
         return NULL;
     }
-    char *string = text_take(&text);
-    tidy_line_ends(string);
-    return string;
+    unify_line_ends(text->str);
+    return g_string_free(g_steal_pointer(&text), FALSE);
 }
 
 int file_write_all(int fd, const void *data, size_t length)
@@ -118,63 +75,94 @@ int file_write_all(int fd, const void *data, size_t length)
     return 0;
 }
 
-static int write_and_close(int fd, const void *data, size_t length)
+int file_copy(int from, int to, off_t length)
 {
-    if (fd < 0)
+    for (off_t offset = 0; offset < length;) {
+        ssize_t sent = sendfile(to, from, &offset, (size_t)(length - offset));
+        if (sent == 0)
+            errno = ENODATA;
+        if (sent <= 0 && errno != EINTR)
+            return -1;
+    }
+    return 0;
+}
+
+/* Pipes and terminals have no such call and need none, nor do folders on some network disks. */
+static int sync_fd(int fd)
+{
+    return fsync(fd) < 0 && errno != EINVAL ? -1 : 0;
+}
+
+int file_sync_folder(const char *path)
+{
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
         return -1;
+    int result = sync_fd(folder);
+    close(folder);
+    return result;
+}
+
+int file_replace(int fd, const char *draft, const char *path)
+{
+    if (sync_fd(fd) < 0 || rename(draft, path) < 0)
+        return -1;
+    g_autofree char *folder = g_path_get_dirname(path);
+    /* We may be allowed to write in the folder, but not to read it. */
+    return file_sync_folder(folder) < 0 && errno != EACCES ? -1 : 0;
+}
+
+int file_open_draft(const char *path, mode_t mode, char **draft)
+{
+    *draft = g_strconcat(path, ".XXXXXX.tmp", NULL);
+    return g_mkstemp_full(*draft, O_WRONLY | O_CLOEXEC, (int)mode);
+}
+
+static int write_file(const char *path, const void *data, size_t length, mode_t mode, bool sync,
+                      struct error *err)
+{
+    struct stat status;
+    g_autofree char *draft = NULL;
+    int fd = lstat(path, &status) == 0 && !S_ISREG(status.st_mode)
+                 ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode)
+                 : file_open_draft(path, mode, &draft);
+    if (fd < 0)
+        return error_errno(err, "cannot write %s", path);
     int result = file_write_all(fd, data, length);
-    return close(fd) < 0 ? -1 : result;
+    if (result == 0 && sync)
+        result = draft ? file_replace(fd, draft, path) : sync_fd(fd);
+    if (close(fd) == 0 && result == 0 && (sync || !draft || rename(draft, path) == 0))
+        return 0;
+    error_errno(err, "cannot write %s", path);
+    if (draft)
+        unlink(draft);
+    return -1;
 }
 
 int file_write(const char *path, const void *data, size_t length, mode_t mode, struct error *err)
 {
-    struct stat status;
-    if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-        int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
-        return write_and_close(fd, data, length) < 0 ? error_errno(err, "cannot write %s", path)
-                                                     : 0;
-    }
-    char *draft = mem_printf("%s.%ld.tmp", path, (long)getpid());
-    int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    int result = 0;
-    if (write_and_close(fd, data, length) < 0 || rename(draft, path) < 0) {
-        result = error_errno(err, "cannot write %s", path);
-        unlink(draft);
-    }
-    free(draft);
-    return result;
+    return write_file(path, data, length, mode, true, err);
+}
+
+int file_write_unsynced(const char *path, const void *data, size_t length, mode_t mode,
+                        struct error *err)
+{
+    return write_file(path, data, length, mode, false, err);
 }
 
 int file_make_folders(const char *path, mode_t mode, struct error *err)
 {
-    char *part = mem_printf("%s/", path);
-    int result = 0;
-    for (char *slash = strchr(part + 1, '/'); slash && !result; slash = strchr(slash + 1, '/')) {
-        struct stat status;
-        *slash = '\0';
-        bool last = !slash[1 + strspn(slash + 1, "/")];
-        if (mkdir(part, last ? mode : 0777) < 0 && errno != EEXIST)
-            result = error_errno(err, "cannot make the folder %s", part);
-        else if (stat(part, &status) < 0 || !S_ISDIR(status.st_mode))
-            result = error_set(err, "%s is not a folder", part);
-        *slash = '/';
-    }
-    free(part);
-    return result;
-}
-
-char *file_folder_of(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? mem_strndup(path, slash == path ? 1 : (size_t)(slash - path)) : mem_strdup(".");
+    g_autofree char *folder = g_strdup(path); /* dirname() changes it */
+    if (g_mkdir_with_parents(dirname(folder), ACCESSPERMS) < 0 ||
+        g_mkdir_with_parents(path, (int)mode) < 0)
+        return error_errno(err, "cannot make the folder %s", path);
+    return 0;
 }
 
 char *file_absolute(const char *path)
 {
-    char *here = path[0] == '/' ? NULL : getcwd(NULL, 0);
-    char *absolute = here ? mem_printf("%s/%s", here, path) : mem_strdup(path);
-    free(here);
-    return absolute;
+    g_autofree char *here = g_path_is_absolute(path) ? NULL : getcwd(NULL, 0);
+    return here ? g_build_filename(here, path, NULL) : g_strdup(path);
 }
 
 bool file_is_same(const char *path, const char *other)

@@ -46,7 +46,14 @@ struct formatted format_number(double number)
 {
     if (isnan(number) || fabs(number) >= 99.95)
         return format_count(number);
-    return print("%.3g", number);
+    struct formatted rounded = print("%.3g", number);
+    /* That has an exponent from 1e-5 down, which few people read at a glance. */
+    if (!strchr(rounded.text, 'e') || fabs(number) < 1e-9)
+        return rounded;
+    struct formatted digits = print("%.12f", strtod(rounded.text, NULL));
+    for (char *last = strchr(digits.text, '\0') - 1; *last == '0'; last--)
+        *last = '\0';
+    return digits;
 }
 
 struct formatted format_bytes(double bytes)
@@ -54,7 +61,7 @@ struct formatted format_bytes(double bytes)
     if (isnan(bytes))
         return unknown;
     size_t unit = 0;
-    for (; fabs(bytes) >= 1024 && unit + 1 < COUNT_OF(byte_units); unit++)
+    for (; fabs(bytes) >= 1024 && unit + 1 < G_N_ELEMENTS(byte_units); unit++)
         bytes /= 1024;
     return print("%s %s", format_number(bytes).text, byte_units[unit]);
 }
@@ -71,7 +78,7 @@ struct formatted format_seconds(double seconds)
     if (seconds == 0)
         return print("0 s");
     size_t unit = 0;
-    while (unit + 1 < COUNT_OF(units) && fabs(seconds) >= units[unit].below)
+    while (unit + 1 < G_N_ELEMENTS(units) && fabs(seconds) >= units[unit].below)
         unit++;
     return print("%s %s", format_number(seconds / units[unit].size).text, units[unit].name);
 }
@@ -116,8 +123,7 @@ static struct formatted local_time(int64_t epoch, bool with_clock)
 {
     struct formatted result;
     struct tm fields;
-    time_t time = epoch;
-    if (!localtime_r(&time, &fields))
+    if (!localtime_r(&(time_t){epoch}, &fields))
         return unknown;
     strftime(result.text, sizeof result.text, with_clock ? "%F %R" : "%F", &fields);
     return result;

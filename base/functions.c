@@ -1,8 +1,6 @@
 #include "base/functions.h"
 
-#include <pthread.h>
-#include <stdint.h>
-#include <string.h>
+#include <glib.h>
 
 const struct function functions[] = {
 #define FUNCTION(name, plain, family, class, mode, role, has_waiting, arity)                       \
@@ -10,35 +8,21 @@ const struct function functions[] = {
 #include "functions.def"
 };
 
-const size_t function_count = sizeof functions / sizeof *functions;
+const size_t function_count = G_N_ELEMENTS(functions);
 
-enum { INDEX_SIZE = 2048 };
-_Static_assert(sizeof functions / sizeof *functions < INDEX_SIZE / 2, "the index must stay sparse");
-
-static const struct function *by_name[INDEX_SIZE];
-
-/* The place in the index that holds the name, or the empty one where it belongs. */
-static const struct function **place_of(const char *name)
+static void *make_index(void *unused)
 {
-    uint32_t hash = 0;
-    for (const char *letter = name; *letter; letter++)
-        hash = hash * 31 + (unsigned char)*letter;
-    while (by_name[hash % INDEX_SIZE] && strcmp(by_name[hash % INDEX_SIZE]->name, name) != 0)
-        hash++;
-    return &by_name[hash % INDEX_SIZE];
-}
-
-static void build_index(void)
-{
+    (void)unused;
+    GHashTable *by_name = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < function_count; i++)
-        *place_of(functions[i].name) = &functions[i];
+        g_hash_table_insert(by_name, (char *)functions[i].name, (void *)&functions[i]);
+    return by_name;
 }
 
 const struct function *function_find(const char *name)
 {
-    static pthread_once_t indexed = PTHREAD_ONCE_INIT;
-    pthread_once(&indexed, build_index);
-    return *place_of(name);
+    static GOnce by_name = G_ONCE_INIT;
+    return g_hash_table_lookup(g_once(&by_name, make_index, NULL), name);
 }
 
 const char *function_class_name(enum function_class class)

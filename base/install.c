@@ -7,17 +7,15 @@
 
 char *install_find(const char *name, struct error *err)
 {
-    char *program = realpath("/proc/self/exe", NULL);
+    g_autofree char *program = realpath("/proc/self/exe", NULL);
     if (!program) {
         error_errno(err, "cannot tell where mpicensus is installed");
         return NULL;
     }
-    char *path = mem_printf("%s/%s", dirname(dirname(program)), name);
-    free(program);
+    g_autofree char *path = g_strdup_printf("%s/%s", dirname(dirname(program)), name);
     if (access(path, R_OK) == 0)
-        return path;
+        return g_steal_pointer(&path);
     error_errno(err, "the installation lacks %s", path);
-    free(path);
     return NULL;
 }
 

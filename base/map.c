@@ -7,13 +7,9 @@
 #include "base/memory.h"
 
 struct map_entry {
+    const void *key;
     size_t key_length;
-    max_align_t data[]; /* the value, then the key */
-};
-
-struct map_slot {
-    uint64_t hash;
-    struct map_entry *entry;
+    max_align_t value[]; /* the copy of the key follows it */
 };
 
 static uint64_t mix(uint64_t bits)
@@ -35,86 +31,60 @@ uint64_t hash_bytes(const void *bytes, size_t length, uint64_t seed)
 }
 
 /* Seeded by a randomised address, so that nobody can choose names that collide. */
-static uint64_t hash_key(const void *key, size_t length)
+static guint hash_entry(const void *pointer)
 {
-    return hash_bytes(key, length, (uintptr_t)mix);
+    const struct map_entry *entry = pointer;
+    return (guint)hash_bytes(entry->key, entry->key_length, (uintptr_t)mix);
 }
 
-static size_t key_offset(const struct map *map)
+static gboolean same_key(const void *a, const void *b)
 {
-    return roundup(map->value_size, _Alignof(max_align_t));
-}
-
-static char *key_of(const struct map *map, const struct map_entry *entry)
-{
-    return (char *)entry->data + key_offset(map);
-}
-
-/* The key's slot, or the empty one where it would go. */
-static struct map_slot *locate(const struct map *map, uint64_t hash, const void *key, size_t length)
-{
-    for (size_t at = hash;; at++) {
-        struct map_slot *slot = &map->slots[at & (map->slot_count - 1)];
-        if (!slot->entry || (slot->hash == hash && slot->entry->key_length == length &&
-                             memcmp(key_of(map, slot->entry), key, length) == 0))
-            return slot;
-    }
-}
-
-static void grow(struct map *map)
-{
-    struct map_slot *old = map->slots;
-    size_t old_count = map->slot_count;
-    map->slot_count = old_count ? 2 * old_count : 16;
-    map->slots = mem_alloc(map->slot_count, sizeof *map->slots);
-    for (size_t i = 0; i < old_count; i++)
-        if (old[i].entry)
-            *locate(map, old[i].hash, key_of(map, old[i].entry), old[i].entry->key_length) = old[i];
-    free(old);
+    const struct map_entry *left = a;
+    const struct map_entry *right = b;
+    return left->key_length == right->key_length &&
+           memcmp(left->key, right->key, left->key_length) == 0;
 }
 
 void *map_find(const struct map *map, const void *key, size_t length)
 {
-    if (!map->count)
-        return NULL;
-    struct map_entry *entry = locate(map, hash_key(key, length), key, length)->entry;
-    return entry ? entry->data : NULL;
+    struct map_entry *entry =
+        map->count ? g_hash_table_lookup(map->table, &(struct map_entry){key, length}) : NULL;
+    return entry ? entry->value : NULL;
 }
 
 void *map_add(struct map *map, const void *key, size_t length, bool *added)
 {
-    if (2 * map->count >= map->slot_count)
-        grow(map);
-    uint64_t hash = hash_key(key, length);
-    struct map_slot *slot = locate(map, hash, key, length);
+    void *value = map_find(map, key, length);
     if (added)
-        *added = !slot->entry;
-    if (!slot->entry) {
-        struct map_entry *entry = mem_alloc(1, sizeof *entry + key_offset(map) + length + 1);
-        entry->key_length = length;
-        memcpy(key_of(map, entry), key, length);
-        *slot = (struct map_slot){hash, entry};
-        *MEM_APPEND(map->entries, map->count) = entry;
-    }
-    return slot->entry->data;
+        *added = !value;
+    if (value)
+        return value;
+    if (!map->table)
+        map->table = g_hash_table_new_full(hash_entry, same_key, g_free, NULL);
+    size_t key_offset = roundup(map->value_size, _Alignof(max_align_t));
+    struct map_entry *entry = g_malloc0(sizeof *entry + key_offset + length + 1);
+    entry->key = memcpy((char *)entry->value + key_offset, key, length);
+    entry->key_length = length;
+    g_hash_table_add(map->table, entry);
+    *MEM_APPEND(map->entries, map->count) = entry;
+    return entry->value;
 }
 
 void *map_value_at(const struct map *map, size_t index)
 {
-    return map->entries[index]->data;
+    return map->entries[index]->value;
 }
 
 const void *map_key_at(const struct map *map, size_t index)
 {
-    return key_of(map, map->entries[index]);
+    return map->entries[index]->key;
 }
 
 void map_free(struct map *map)
 {
-    for (size_t i = 0; i < map->count; i++)
-        free(map->entries[i]);
+    if (map->table)
+        g_hash_table_destroy(map->table);
     free(map->entries);
-    free(map->slots);
     *map = (struct map){.value_size = map->value_size};
 }
 

@@ -1,7 +1,8 @@
-/* A hash table from keys of any bytes to values of one size. It keeps copies of both, at addresses
- * that do not move, and lists them in the order in which they came. Start with MAP_OF(type). */
+/* A GHashTable from keys of any bytes to values of one size. It adds what GLib lacks: it keeps
+ * copies of both, and lists them in the order in which they came. Start with MAP_OF(type). */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -10,8 +11,7 @@ struct map {
     size_t value_size;
     size_t count;
     struct map_entry **entries;
-    struct map_slot *slots;
-    size_t slot_count;
+    GHashTable *table;
 };
 
 #define MAP_OF(type) ((struct map){.value_size = sizeof(type)})
@@ -19,7 +19,7 @@ struct map {
 /* The value's address, or NULL. */
 void *map_find(const struct map *map, const void *key, size_t length);
 
-/* The value's address; a new key gets a zeroed one. `added` may be NULL. */
+/* The value's address, which never moves; a new key gets a zeroed one. `added` may be NULL. */
 void *map_add(struct map *map, const void *key, size_t length, bool *added)
     __attribute__((returns_nonnull));
 

@@ -1,22 +1,12 @@
-/* Allocation that never returns NULL: out of memory, the program says so and exits with 1. That
- * loses nothing, because everything stored must survive a kill anyway. Release with free(). */
+/* Growing arrays that keep their element type, which GArray does not. All other memory comes from
+ * GLib, which ends the program when there is none left. That loses nothing, because everything
+ * stored must survive a kill anyway. free() and g_free() are the same. */
 #pragma once
 
-#include <stddef.h>
+#include <glib.h>
 #include <stdlib.h>
 
 #include "base/error.h"
-
-#define COUNT_OF(array) (sizeof(array) / sizeof(array)[0])
-
-/* Zeroed. */
-void *mem_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
-void *mem_resize(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
-
-/* NULL stays NULL. */
-char *mem_strdup(const char *string);
-char *mem_strndup(const char *string, size_t length) __attribute__((returns_nonnull));
-char *mem_printf(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 
 /* Gives room for element `count` of an array that only this function has grown, and zeroes it. */
 void *mem_grow(void *array, size_t count, size_t size) __attribute__((returns_nonnull));

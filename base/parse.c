@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <math.h>
 #include <string.h>
-#include <strings.h>
 #include <time.h>
 
 #include "base/memory.h"
@@ -16,13 +15,9 @@ struct unit {
 
 static bool is_among(const char *word, const char *names)
 {
-    while (*names) {
-        size_t length = strcspn(names, " ");
-        if (length == strlen(word) && strncasecmp(word, names, length) == 0)
-            return true;
-        names += length + (names[length] == ' ');
-    }
-    return false;
+    g_auto(GStrv) list = g_strsplit(names, " ", 0);
+    g_autofree char *lower = g_ascii_strdown(word, -1);
+    return g_strv_contains((const char *const *)list, lower);
 }
 
 /* A decimal number from 0 up, then nothing or the name of one of the units. */
@@ -79,7 +74,7 @@ int parse_seconds(const char *string, double *value, struct error *err)
                                         {"d day days", 86400},
                                         {"w week weeks", 7 * 86400},
                                         {"y year years", 365 * 86400}};
-    if (!read_quantity(string, units, COUNT_OF(units), value))
+    if (!read_quantity(string, units, G_N_ELEMENTS(units), value))
         return error_set(err, "'%s' is not a duration, such as 90, 5min, 2h or 7d", string);
     return 0;
 }
@@ -91,7 +86,7 @@ int parse_bytes(const char *string, double *value, struct error *err)
                                         {"m mb mib", 0x1p20},
                                         {"g gb gib", 0x1p30},
                                         {"t tb tib", 0x1p40}};
-    if (!read_quantity(string, units, COUNT_OF(units), value))
+    if (!read_quantity(string, units, G_N_ELEMENTS(units), value))
         return error_set(err, "'%s' is not a size, such as 256, 4KiB or 1MiB", string);
     return 0;
 }

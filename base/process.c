@@ -1,10 +1,7 @@
 #include "base/process.h"
 
-#include <fcntl.h>
 #include <grp.h>
-#include <paths.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -13,44 +10,67 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/format.h"
-#include "base/memory.h"
 
 enum { POLL_MICROSECONDS = 5000, GRACE_SECONDS = 3, OUTPUT_LIMIT = 1 << 20, CANNOT_RUN = 127 };
 
-static _Noreturn void become(const struct process *process, int output)
+struct child {
+    int stdout_fd, stderr_fd;
+    const struct stat *owner; /* or NULL */
+};
+
+static void set_up_child(void *context)
 {
-    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-    dup2(process->results ? fileno(process->results) : output, STDOUT_FILENO);
-    dup2(output, STDERR_FILENO);
-    for (const char *const *setting = process->settings; setting && *setting; setting++)
-        putenv((char *)*setting);
-    const struct stat *owner = geteuid() == 0 ? process->as_owner : NULL;
-    if (!owner ||
-        (setgroups(0, NULL) == 0 && setgid(owner->st_gid) == 0 && setuid(owner->st_uid) == 0))
-        execvp(process->words[0], (char *const *)process->words);
-    perror("cannot start it");
-    _exit(CANNOT_RUN);
+    const struct child *child = context;
+    const struct stat *owner = child->owner;
+    if (dup2(child->stdout_fd, STDOUT_FILENO) < 0 || dup2(child->stderr_fd, STDERR_FILENO) < 0 ||
+        (owner && (setgroups(0, NULL) || setgid(owner->st_gid) || setuid(owner->st_uid)))) {
+        perror("cannot start it");
+        _exit(CANNOT_RUN);
+    }
 }
 
-static bool ends_within(pid_t pid, double seconds, int *status)
+static pid_t spawn(const struct process *process, int output, struct error *err)
+{
+    g_auto(GStrv) environment = g_get_environ();
+    for (const char *const *setting = process->settings; setting && *setting; setting++) {
+        g_auto(GStrv) pair = g_strsplit(*setting, "=", 2);
+        environment = g_environ_setenv(environment, pair[0], pair[1], TRUE);
+    }
+    /* Whoever started us may have ignored it, and then the kernel discards exit codes. */
+    signal(SIGCHLD, SIG_DFL);
+    struct child child = {process->results ? fileno(process->results) : output, output,
+                          geteuid() == 0 ? process->as_owner : NULL};
+    g_autoptr(GError) cause = NULL;
+    pid_t pid;
+    if (!g_spawn_async(NULL, (char **)process->words, environment,
+                       G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
+                           G_SPAWN_LEAVE_DESCRIPTORS_OPEN,
+                       set_up_child, &child, &pid, &cause))
+        return error_set(err, "%s", cause->message);
+    return pid;
+}
+
+/* As waitpid(): 0 if it still runs after so many seconds. */
+static pid_t wait_at_most(pid_t pid, double seconds, int *status)
 {
     double deadline = clock_elapsed() + seconds;
-    while (waitpid(pid, status, WNOHANG) == 0) {
-        if (seconds > 0 && clock_elapsed() > deadline)
-            return false;
+    pid_t ended;
+    while (!(ended = waitpid(pid, status, WNOHANG)) && (seconds <= 0 || clock_elapsed() < deadline))
         usleep(POLL_MICROSECONDS);
-    }
-    return true;
+    return ended;
 }
 
 /* SIGTERM comes first, so that a launcher can end its ranks. */
 static int await(const struct process *process, pid_t pid, struct error *err)
 {
     const char *name = process->name ? process->name : process->words[0];
-    int status = 0;
-    if (!ends_within(pid, process->timeout_seconds, &status)) {
+    int status;
+    pid_t ended = wait_at_most(pid, process->timeout_seconds, &status);
+    if (ended < 0)
+        return error_errno(err, "cannot tell how %s ended", name);
+    if (!ended) {
         kill(pid, SIGTERM);
-        if (!ends_within(pid, GRACE_SECONDS, &status) && kill(pid, SIGKILL) == 0)
+        if (!wait_at_most(pid, GRACE_SECONDS, &status) && kill(pid, SIGKILL) == 0)
             waitpid(pid, &status, 0);
         return error_set(err, "%s took more than %s", name,
                          format_seconds(process->timeout_seconds).text);
@@ -60,43 +80,29 @@ static int await(const struct process *process, pid_t pid, struct error *err)
     return WEXITSTATUS(status) ? error_set(err, "%s exited with %d", name, WEXITSTATUS(status)) : 0;
 }
 
-int process_run(const struct process *process, struct text *output, struct error *err)
+int process_run(const struct process *process, GString *output, struct error *err)
 {
     int fd = memfd_create("output", MFD_CLOEXEC);
-    pid_t pid = fd < 0 ? -1 : fork();
-    if (pid == 0)
-        become(process, fd);
-    int result =
-        pid < 0 ? error_errno(err, "cannot run %s", process->words[0]) : await(process, pid, err);
     if (fd < 0)
-        return result;
+        return error_errno(err, "cannot run %s", process->words[0]);
+    pid_t pid = spawn(process, fd, err);
+    int result = pid < 0 ? -1 : await(process, pid, err);
 
-    struct text said = {0};
+    g_autoptr(GString) said = g_string_new(NULL);
     struct error too_long;
     if (lseek(fd, 0, SEEK_SET) == 0)
-        file_read_fd(fd, "the output", OUTPUT_LIMIT, &said, &too_long);
+        file_read_fd(fd, "the output", OUTPUT_LIMIT, said, &too_long);
     close(fd);
-    const char *first = text_get(&said) + strspn(text_get(&said), "-= \n");
+    const char *first = said->str + strspn(said->str, "-= \n");
     if (result < 0 && first[0])
         error_set(err, "%s: %.*s", err->text, (int)strcspn(first, "\n"), first);
     if (output)
-        text_add(output, text_get(&said));
-    text_free(&said);
+        g_string_append(output, said->str);
     return result;
 }
 
 bool process_exists(const char *program)
 {
-    if (strchr(program, '/'))
-        return access(program, X_OK) == 0;
-    char *folders = mem_strdup(getenv("PATH") ? getenv("PATH") : _PATH_DEFPATH);
-    char *rest = folders;
-    bool found = false;
-    for (const char *folder; !found && (folder = strsep(&rest, ":"));) {
-        char *path = mem_printf("%s/%s", folder[0] ? folder : ".", program);
-        found = access(path, X_OK) == 0;
-        free(path);
-    }
-    free(folders);
-    return found;
+    g_autofree char *path = g_find_program_in_path(program);
+    return path != NULL;
 }

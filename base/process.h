@@ -17,7 +17,7 @@ struct process {
 
 /* Appends all else that the program printed to `output`, which may be NULL. Unless it exits
  * with 0, that is a failure whose text ends with the first thing that the program said. */
-int process_run(const struct process *process, struct text *output, struct error *err);
+int process_run(const struct process *process, GString *output, struct error *err);
 
 /* Whether PATH has such a program, or the name is the path of one. */
 bool process_exists(const char *program);

@@ -2,16 +2,14 @@
 
 #include <string.h>
 
-#include "base/memory.h"
-
-static size_t last_line_width(const struct text *text)
+static size_t last_line_width(const GString *text)
 {
-    const char *start = text_get(text);
-    const char *line_break = memrchr(start, '\n', text->length);
+    const char *start = text->str;
+    const char *line_break = memrchr(start, '\n', text->len);
     return utf8_width(line_break ? line_break + 1 : start);
 }
 
-static void wrap_line(struct text *out, char *line, const char *indent, size_t width)
+static void wrap_line(GString *out, char *line, const char *indent, size_t width)
 {
     size_t column = last_line_width(out);
     bool first = true;
@@ -20,27 +18,26 @@ static void wrap_line(struct text *out, char *line, const char *indent, size_t w
             continue;
         size_t word_width = utf8_width(word);
         if (!first && column + 1 + word_width > width) {
-            text_printf(out, "\n%s", indent);
+            g_string_append_printf(out, "\n%s", indent);
             column = utf8_width(indent);
         } else if (!first) {
-            text_add_char(out, ' ');
+            g_string_append_c(out, ' ');
             column++;
         }
-        text_add(out, word);
+        g_string_append(out, word);
         column += word_width;
         first = false;
     }
-    text_add_char(out, '\n');
+    g_string_append_c(out, '\n');
 }
 
-void wrap_text(struct text *out, const char *prose, const char *indent, size_t width)
+void wrap_text(GString *out, const char *prose, const char *indent, size_t width)
 {
-    char *copy = mem_strdup(prose);
+    g_autofree char *copy = g_strdup(prose);
     char *rest = copy;
     for (char *line; (line = strsep(&rest, "\n"));) {
         if (line != copy && line[0])
-            text_add(out, indent);
+            g_string_append(out, indent);
         wrap_line(out, line, indent, width);
     }
-    free(copy);
 }

@@ -6,4 +6,4 @@
 /* Appends `prose`, which goes on from where the last line of `out` stands, and ends the line. Lines
  * break at spaces before `width` columns, and the later ones start with `indent`. A line break in
  * `prose` is kept. */
-void wrap_text(struct text *out, const char *prose, const char *indent, size_t width);
+void wrap_text(GString *out, const char *prose, const char *indent, size_t width);

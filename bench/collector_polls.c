@@ -1,5 +1,6 @@
 /* Polls in vain between bits of work, and prints the polls and the true MPI fraction: the share of
- * the run that did not go on the work, which times itself.
+ * the run that did not go on the work, which times itself. Last comes the share for which the
+ * thread was off its CPU.
  * usage: collector_polls PATTERN     on one rank */
 #include <mpi.h>
 #include <stdio.h>
@@ -21,11 +22,16 @@ static const struct pattern {
     {"rare", 20, 1000, 1, 500, 0},   {"tasks", 20, 300, 0, 500, 15000},
 };
 
-static long long now_ns(void)
+static long long clock_ns(clockid_t clock)
 {
     struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
+    clock_gettime(clock, &time);
     return time.tv_sec * 1000000000LL + time.tv_nsec;
+}
+
+static long long now_ns(void)
+{
+    return clock_ns(CLOCK_MONOTONIC);
 }
 
 /* The time of one reading, which is what a bit of work takes beyond its first and last. */
@@ -46,6 +52,7 @@ static double clock_cost_ns(void)
 static void poll_and_work(const struct pattern *pattern, double reading_ns)
 {
     static MPI_Request requests[REQUESTS];
+    long long cpu_before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     long long begin = now_ns(), time = begin, worked = 0;
     for (int i = 0; i < REQUESTS; i++)
         MPI_Irecv(NULL, 0, MPI_BYTE, 0, TAG, MPI_COMM_SELF, &requests[i]);
@@ -68,7 +75,9 @@ static void poll_and_work(const struct pattern *pattern, double reading_ns)
         MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
     }
     double outside = (double)worked + (double)polls * reading_ns;
-    printf("%ld %f\n", polls, 1 - outside / (double)(now_ns() - begin));
+    double on_cpu = (double)(clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before);
+    double all = (double)(now_ns() - begin);
+    printf("%ld %f %f\n", polls, 1 - outside / all, 1 - on_cpu / all);
 }
 
 int main(int argc, char **argv)

@@ -9,7 +9,7 @@
 
 # Changes with whatever decides a database's content.
 site_stamp() {
-    cat "$BUILD/bin/census-synth" db/migrations/*.sql db/*.sql ingest/apps.csv | cksum
+    cat "$BUILD/bin/census-synth" db/migrations/*.sql db/*.sql ingest/apps/apps.csv | cksum
 }
 
 site_build() (

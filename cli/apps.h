@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "ingest/apps.h"
+#include "ingest/apps/apps.h"
 #include "queries/table.h"
 
 extern const struct option_spec apps_options[];

@@ -2,7 +2,7 @@
 
 #include "base/format.h"
 #include "cli/apps.h"
-#include "ingest/apps.h"
+#include "ingest/apps/apps.h"
 
 static const struct option_spec options[] = {OPTION_DB, {0}};
 

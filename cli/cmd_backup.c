@@ -1,14 +1,15 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/memory.h"
+#include "base/format.h"
 #include "cli/command.h"
 #include "db/backup.h"
-#include "db/db.h"
+#include "ingest/archive/archive_backup.h"
 
 static const struct option_spec options[] = {
     OPTION_DB,
     {"out", "FILE", NULL, "The copy to write. It may be given as the operand too."},
+    {"archive-out", "DIR", NULL, "Also keep a copy of the archive in this folder."},
     {0}};
 
 static int back_up(const char *title, const char *path, const char *copy, struct error *err)
@@ -17,6 +18,19 @@ static int back_up(const char *title, const char *path, const char *copy, struct
         return -1;
     printf("Copied the %s to %s\n", title, copy);
     return 0;
+}
+
+static int back_up_archive(const struct config *config, const char *folder, struct error *err)
+{
+    struct copied copied;
+    struct archive *archive = archive_new(config);
+    int result = archive_back_up(archive, folder, &copied, err);
+    archive_free(archive);
+    if (result == 0)
+        printf("Copied the archive to %s: %s in %s changed file%s, %s unchanged\n", folder,
+               format_bytes((double)copied.bytes).text, format_count((double)copied.files).text,
+               copied.files == 1 ? "" : "s", format_count((double)copied.unchanged_files).text);
+    return result;
 }
 
 static int run(struct invocation *call, struct error *err)
@@ -30,26 +44,28 @@ static int run(struct invocation *call, struct error *err)
         return -1;
     db_close(census);
 
-    char *history = config_beside_database(call->config, "mail.history", ".mail");
-    char *history_copy = mem_printf("%s.mail", copy);
+    g_autofree char *history = config_beside_database(call->config, "mail.history", ".mail");
+    g_autofree char *history_copy = g_strdup_printf("%s.mail", copy);
     int result = back_up("database", path, copy, err);
     if (result == 0 && access(history, F_OK) == 0)
         result = back_up("mail history", history, history_copy, err);
-    free(history);
-    free(history_copy);
+    /* Last, so that it holds at least as much as the database's copy. */
+    if (result == 0 && option_given(call, "archive-out"))
+        result = back_up_archive(call->config, option_value(call, "archive-out"), err);
     return result;
 }
 
 const struct command command_backup = {
     .name = "backup",
-    .summary = "copy the database, also while the daemon runs",
+    .summary = "copy the database and the archive, also while the daemon runs",
     .operands = "[FILE]",
     .description =
         "Writes a compact copy of the database as it was at one moment, and one of the mail "
         "history with '.mail' added to the name. Ingest and queries go on meanwhile. An earlier "
         "copy is replaced only by a whole one.\n\n"
-        "The archive is not copied: its files only grow, so rsync does that well.",
-    .examples = "mpicensus backup --out /backup/census.db",
+        "Nothing can make the archive again, so give --archive-out too. It copies only the files "
+        "that are new or changed, and checks each first.",
+    .examples = "mpicensus backup --out /backup/census.db --archive-out /backup/archive",
     .most_operands = 1,
     .options = {options},
     .run = run,

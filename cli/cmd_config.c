@@ -31,14 +31,13 @@ static int run(struct invocation *call, struct error *err)
 {
     if (call->operand_count)
         return print_value(call->config, call->operands[0], err);
-    struct table table = {0};
+    AUTO_TABLE table = {0};
     table_add_column(&table, "key", UNIT_PLAIN);
     table_add_column(&table, "source", UNIT_PLAIN);
     table_add_column(&table, "value", UNIT_PLAIN);
     for (size_t i = 0; i < setting_count; i++)
         add_rows(&table, call->config, settings[i].key);
     table_print(&table, table_format_named(config_text(call->config, "site.format")));
-    table_free(&table);
     return 0;
 }
 

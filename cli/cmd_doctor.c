@@ -22,7 +22,7 @@ static const struct option_spec options[] = {
 
 const struct command command_doctor = {
     .name = "doctor",
-    .summary = "check a live site, and say how to mend each fault",
+    .summary = "check a live site, and say how to fix each fault",
     .description =
         "Checks the database, the spools, disk space, the daemon, the collector's files, the "
         "scheduler, the mail server and the recurring tasks. For each MPI in PATH it starts a real "

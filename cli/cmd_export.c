@@ -2,7 +2,7 @@
 #include <strings.h>
 
 #include "cli/filters.h"
-#include "reports/export/export.h"
+#include "site/export/export.h"
 
 static const struct option_spec options[] = {
     OPTION_DB,
@@ -14,6 +14,7 @@ static const struct option_spec options[] = {
     {"to", "TIME", NULL, "Only what started before this date or ISO time."},
     {"year", "YYYY", NULL, "Only what started in this year."},
     {"cluster", "NAME", NULL, "Only this cluster. It may be repeated."},
+    {"user", "NAME", NULL, "Only this user's data, as for a person who asks for it."},
     {0}};
 
 static int run(struct invocation *call, struct error *err)

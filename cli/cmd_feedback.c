@@ -26,11 +26,10 @@ static int run(struct invocation *call, struct error *err)
         return error_usage(err, "give either --out DIR to write the messages, or --send");
     if (filters_read(call, &filter, err) < 0 || read_period(call, &filter, &request, err) < 0)
         return -1;
-    struct text digest = {0};
-    int result = feedback_run(call->config, &request, &digest, err);
-    fputs(text_get(&digest), stdout);
+    g_autoptr(GString) digest = g_string_new(NULL);
+    int result = feedback_run(call->config, &request, digest, err);
+    fputs(digest->str, stdout);
     fflush(stdout);
-    text_free(&digest);
     return result;
 }
 

@@ -2,12 +2,11 @@
 #include <string.h>
 
 #include "base/config_example.h"
-#include "base/memory.h"
 #include "base/suggest.h"
 #include "cli/help.h"
 #include "cli/manual.h"
 
-static void example_configuration(struct text *out)
+static void example_configuration(GString *out)
 {
     struct config *defaults = config_new();
     config_write_example(out, defaults);
@@ -17,7 +16,7 @@ static void example_configuration(struct text *out)
 /* The pages that are not about one command. */
 static const struct {
     const char *topic, *form;
-    void (*write)(struct text *out);
+    void (*write)(GString *out);
 } pages[] = {{"", "text", help_overview},
              {"", "scdoc", manual_overview},
              {"settings", "text", example_configuration},
@@ -25,9 +24,9 @@ static const struct {
              {"settings", "markdown", manual_settings_markdown},
              {"completion", "text", manual_completion}};
 
-static int write_page(struct text *out, const char *topic, const char *form, struct error *err)
+static int write_page(GString *out, const char *topic, const char *form, struct error *err)
 {
-    for (size_t i = 0; i < COUNT_OF(pages); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(pages); i++) {
         if (strcmp(pages[i].topic, topic) == 0 && strcmp(pages[i].form, form) == 0) {
             pages[i].write(out);
             return 0;
@@ -48,15 +47,13 @@ static int write_page(struct text *out, const char *topic, const char *form, str
 
 static int run(struct invocation *call, struct error *err)
 {
-    struct text topic = {0};
+    g_autoptr(GString) topic = g_string_new(NULL);
     for (size_t i = 0; i < call->operand_count; i++)
-        text_printf(&topic, "%s%s", i ? " " : "", call->operands[i]);
+        g_string_append_printf(topic, "%s%s", i ? " " : "", call->operands[i]);
     const char *form = option_value(call, "as");
-    struct text out = {0};
-    int result = write_page(&out, text_get(&topic), form ? form : "text", err);
-    fputs(text_get(&out), stdout);
-    text_free(&out);
-    text_free(&topic);
+    g_autoptr(GString) out = g_string_new(NULL);
+    int result = write_page(out, topic->str, form ? form : "text", err);
+    fputs(out->str, stdout);
     return result;
 }
 

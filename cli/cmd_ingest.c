@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "ingest/daemon.h"
+#include "ingest/daemon/daemon.h"
 
 static const struct option_spec options[] = {
     {"once", NULL, NULL, "Load what is there, and exit."},

@@ -8,13 +8,12 @@ static int run(struct invocation *call, struct error *err)
                                    .account = option_value(call, "account"),
                                    .staff = option_value(call, "staff"),
                                    .shards = option_given(call, "shards")};
-    struct table done = {0};
+    AUTO_TABLE done = {0};
     int result = site_init(&plan, &done, err);
     if (result == 0)
         table_add_note(&done, "Next, start 'mpicensus ingest' and run 'mpicensus doctor'.");
     if (table_rows(&done))
         table_print(&done, TABLE_TEXT);
-    table_free(&done);
     return result;
 }
 
@@ -38,7 +37,8 @@ const struct command command_init = {
         "read another's, and only staff can read the database. It also names the spool in the "
         "collector's file.\n\n"
         "It turns nothing on. A folder that holds anything, and a configuration in which anything "
-        "is set, are kept as they are, so it is safe to run again.",
+        "is set, are kept as they are, so it is safe to run again. With another --account or "
+        "--staff, it gives them the site's files.",
     .examples = "mpicensus init --name 'Example Centre' --spool /shared/mpicensus/spool\n"
                 "# A trial without root\n"
                 "mpicensus init --config try/site.conf --spool try/spool --db try/data/census.db",

@@ -1,6 +1,6 @@
 #include "base/parse.h"
 #include "cli/command.h"
-#include "ingest/jobs/sync.h"
+#include "ingest/schedulers/sync.h"
 
 static const struct option_spec options[] = {
     OPTION_DB,

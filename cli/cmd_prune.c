@@ -26,7 +26,8 @@ static int read_limit(const struct invocation *call, int64_t *before, struct err
         return parse_time(given, before, err) < 0 ? error_in_option(err, "before") : 0;
     double age = config_number(call->config, "prune.age");
     const char *written = config_text(call->config, "prune.age");
-    /* Read as seconds, a number of days would take the detail of all runs. */
+    /* A bare number would be read as seconds. If days were meant, that would prune nearly all
+     * runs. */
     if (age > 0 && isdigit((unsigned char)written[strlen(written) - 1]))
         return error_usage(err, "the age '%s' needs a unit, such as %sd", written, written);
     *before = (int64_t)fmax(0, clock_now() - age);

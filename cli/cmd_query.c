@@ -1,10 +1,9 @@
-#include <string.h>
 
 #include "base/file.h"
 #include "base/parse.h"
 #include "cli/filters.h"
 #include "queries/query.h"
-#include "reports/plot/recipe.h"
+#include "reports/plot/plot.h"
 
 /* The rows of a distribution, unless --points says otherwise. */
 enum { TABLE_POINTS = 20, PLOT_POINTS_KEPT = 400, PLOT_FILE_MODE = 0666 };
@@ -19,65 +18,71 @@ static int read_size(const struct invocation *call, const char *name, size_t *si
     return 0;
 }
 
-/* A repeated option's values, parted by commas; NULL if there are none. */
-static const char *joined(const struct invocation *call, const char *name, struct text *list)
+/* A repeated option's values, separated by commas; NULL if there are none. */
+static char *joined(const struct invocation *call, const char *name)
 {
+    GString *list = g_string_new(NULL);
     const char *value;
-    for (size_t i = 0; (value = option_value_at(call, name, i)); i++)
-        text_printf(list, "%s%s", i ? "," : "", value);
-    return list->data;
+    size_t i = 0;
+    for (; (value = option_value_at(call, name, i)); i++)
+        g_string_append_printf(list, "%s%s", i ? "," : "", value);
+    return g_string_free(list, i == 0);
 }
 
 /* Takes core_hours, as a column is spelt, for core-hours. NULL if the option is not given. */
-static const char *with_hyphens(const struct invocation *call, const char *name, struct text *word)
+static char *with_hyphens(const struct invocation *call, const char *name)
 {
-    for (const char *at = option_value(call, name); at && *at; at++)
-        text_printf(word, "%c", *at == '_' ? '-' : *at);
-    return word->data;
+    const char *value = option_value(call, name);
+    return value && value[0] ? g_strdelimit(g_strdup(value), "_", '-') : NULL;
 }
 
 static int write_plot(const struct invocation *call, struct session *session,
-                      const struct filter *filter, struct query_options options, struct error *err)
+                      const struct filter *filter, struct request *request, struct error *err)
 {
-    const char *name = call->operands[0];
-    struct table table = {0};
-    struct text svg = {0};
+    AUTO_TABLE table = {0};
+    g_autoptr(GString) svg = g_string_new(NULL);
     if (!option_given(call, "points"))
-        options.points = PLOT_POINTS_KEPT;
-    int result = query_run(session, name, &options, &table, err);
+        request->options.points = PLOT_POINTS_KEPT;
+    /* A curve through only some of a distribution's rows would be false. */
+    if (request->shape != SHAPE_TABLE && request->shape != SHAPE_JOB_COMPARISON)
+        request->at_count = request->options.limit = 0;
+    int result = query_answer(session, request, &table, err);
     if (result == 0)
-        result = plot_query(&svg, name, &options, filter, &table, err);
+        result = plot_query(svg, request, filter, &table, err);
     if (result == 0)
-        result = file_write(option_value(call, "plot"), svg.data, svg.length, PLOT_FILE_MODE, err);
-    text_free(&svg);
-    table_free(&table);
+        result = file_write(option_value(call, "plot"), svg->str, svg->len, PLOT_FILE_MODE, err);
+    return result;
+}
+
+static int answer(const struct invocation *call, struct request *request, enum table_format format,
+                  struct error *err)
+{
+    struct filter filter;
+    if (filters_read(call, &filter, err) < 0)
+        return -1;
+    struct session *session = session_open(call->config, &filter, err);
+    AUTO_TABLE table = {0};
+    int result = session ? query_answer(session, request, &table, err) : -1;
+    if (result == 0)
+        table_print(&table, format);
+    if (result == 0 && option_given(call, "plot"))
+        result = write_plot(call, session, &filter, request, err);
+    session_close(session);
     return result;
 }
 
 static int ask(const struct invocation *call, struct query_options *options,
                enum table_format format, struct error *err)
 {
-    const char *name = call->operands[0];
-    struct filter filter;
     options->points = format == TABLE_TEXT ? TABLE_POINTS : 0;
     if (read_size(call, "points", &options->points, err) < 0 ||
-        read_size(call, "limit", &options->limit, err) < 0 ||
-        query_check(call->config, name, options, err) < 0 || filters_read(call, &filter, err) < 0)
+        read_size(call, "limit", &options->limit, err) < 0)
         return -1;
-    struct session *session = session_open(call->config, &filter, err);
-    struct table table = {0};
-    int result = session ? query_run(session, name, options, &table, err) : -1;
+    struct request request;
+    int result = request_read(&request, call->config, call->operands[0], options, err);
     if (result == 0)
-        table_print(&table, format);
-    /* A curve through only some of a distribution's rows would be false. */
-    if (recipe_column(&table, "cdf")) {
-        options->at = NULL;
-        options->limit = 0;
-    }
-    table_free(&table);
-    if (result == 0 && option_given(call, "plot"))
-        result = write_plot(call, session, &filter, *options, err);
-    session_close(session);
+        result = answer(call, &request, format, err);
+    request_free(&request);
     return result;
 }
 
@@ -85,13 +90,12 @@ static int list_queries(const struct invocation *call, enum table_format format,
 {
     if (option_given(call, "plot"))
         return error_usage(err, "--plot needs the name of a query");
-    struct table table = {0};
+    AUTO_TABLE table = {0};
     int result = query_list(call->config, &table, err);
     if (format == TABLE_TEXT)
         table_add_note(&table, "'mpicensus query NAME' asks one; --help gives the filters.");
     if (result == 0)
         table_print(&table, format);
-    table_free(&table);
     return result;
 }
 
@@ -100,24 +104,24 @@ static int run(struct invocation *call, struct error *err)
     enum table_format format = table_format_named(config_text(call->config, "site.format"));
     if (!call->operand_count)
         return list_queries(call, format, err);
-    struct text at = {0}, functions = {0}, by = {0}, weight = {0}, order = {0};
+    const char *first_group = option_value_at(call, "by", 0);
+    if (first_group && strcmp(first_group, option_value(call, "by")) != 0)
+        return error_usage(err, "--by takes one group: choose %s or %s, and filter by the other",
+                           first_group, option_value(call, "by"));
+    g_autofree char *at = joined(call, "at"), *functions = joined(call, "function");
+    g_autofree char *by = with_hyphens(call, "by"), *weight = with_hyphens(call, "weight");
+    g_autofree char *order = with_hyphens(call, "order");
     struct query_options options = {.view = option_value(call, "view"),
-                                    .by = with_hyphens(call, "by", &by),
-                                    .weight = with_hyphens(call, "weight", &weight),
-                                    .at = joined(call, "at", &at),
+                                    .by = by,
+                                    .weight = weight,
+                                    .at = at,
                                     .population = option_value(call, "population"),
-                                    .function = joined(call, "function", &functions),
-                                    .order = with_hyphens(call, "order", &order),
+                                    .function = functions,
+                                    .order = order,
                                     .faster = option_value(call, "faster"),
                                     .min_size = option_value(call, "min-size"),
                                     .max_size = option_value(call, "max-size")};
-    int result = ask(call, &options, format, err);
-    text_free(&at);
-    text_free(&functions);
-    text_free(&by);
-    text_free(&weight);
-    text_free(&order);
-    return result;
+    return ask(call, &options, format, err);
 }
 
 static const struct option_spec options[] = {

@@ -1,6 +1,6 @@
 #include "base/file.h"
 #include "base/memory.h"
-#include "cli/choice.h"
+#include "cli/named_runs.h"
 #include "reports/show/launch.h"
 
 enum { FOLDER_MODE = 0777 };
@@ -19,12 +19,12 @@ static char *make_kept_spool(const char *folder, struct error *err)
     return spool;
 }
 
-static int read_records(struct choice *choice, const char *spool, struct error *err)
+static int read_records(struct named_runs *named, const char *spool, struct error *err)
 {
     if (!launch_has_records(spool))
         return error_set(err,
                          "no MPI run was recorded; if there was one, AP_DEBUG_LEVEL=1 tells why");
-    return choice_find(choice, (const char *[]){spool, NULL}, err);
+    return named_runs_find(named, (const char *[]){spool, NULL}, err);
 }
 
 /* Open MPI refuses a launch that names variables both by -x and by a setting, so none is set. */
@@ -39,21 +39,20 @@ static void notice_missing_ranks(const struct run_list *list)
 static int run(struct invocation *call, struct error *err)
 {
     const char *kept = option_value(call, "keep");
-    char *spool = kept ? make_kept_spool(kept, err) : launch_make_spool(err);
+    g_autofree char *spool = kept ? make_kept_spool(kept, err) : launch_make_spool(err);
     if (!spool)
         return -1;
-    struct choice choice = {.config = call->config};
+    struct named_runs named = {.config = call->config};
     int exit_code = launch_collecting(call->operands, spool, err);
-    bool recorded = exit_code >= 0 && read_records(&choice, spool, err) == 0;
+    bool recorded = exit_code >= 0 && read_records(&named, spool, err) == 0;
     if (!kept)
         launch_remove_spool(spool);
-    /* Trouble with the profile is told, but the exit code stays the program's. */
-    if (exit_code >= 0 && (!recorded || choice_show(&choice, NULL, call, err) < 0))
+    /* A problem with the profile is printed, but the exit code stays the program's. */
+    if (exit_code >= 0 && (!recorded || named_runs_show(&named, NULL, call, err) < 0))
         notice("%s", err->text);
     if (recorded)
-        notice_missing_ranks(&choice.list);
-    choice_free(&choice);
-    free(spool);
+        notice_missing_ranks(&named.list);
+    named_runs_free(&named);
     return exit_code;
 }
 
@@ -76,6 +75,6 @@ const struct command command_run = {
     .least_operands = 1,
     .most_operands = ANY_NUMBER,
     .takes_command = true,
-    .options = {choice_options, options},
+    .options = {named_runs_options, options},
     .run = run,
 };

@@ -1,34 +1,36 @@
 #include "base/memory.h"
-#include "cli/choice.h"
+#include "cli/named_runs.h"
 
-static int find_against(const struct invocation *call, struct choice *against, struct error *err)
+static int find_against(const struct invocation *call, struct named_runs *against,
+                        struct error *err)
 {
-    const char **names = mem_alloc(call->given_count + 1, sizeof(char *));
+    const char **names = g_malloc0_n(call->given_count + 1, sizeof(char *));
     for (size_t i = 0; i < call->given_count; i++)
         names[i] = option_value_at(call, "against", i);
-    int result = choice_find(against, names, err);
+    int result = named_runs_find(against, names, err);
     free(names);
     return result;
 }
 
 static int run(struct invocation *call, struct error *err)
 {
-    struct choice choice = {.config = call->config};
-    struct choice against = {.config = call->config};
+    struct named_runs named = {.config = call->config, .cluster = option_value(call, "cluster")};
+    struct named_runs against = {.config = call->config, .cluster = option_value(call, "cluster")};
     bool compares = option_given(call, "against");
-    int result = choice_find(&choice, (const char *const *)call->operands, err);
+    int result = named_runs_find(&named, (const char *const *)call->operands, err);
     if (result == 0 && compares)
         result = find_against(call, &against, err);
     if (result == 0)
-        result = choice_show(&choice, compares ? &against : NULL, call, err);
-    choice_free(&choice);
-    choice_free(&against);
+        result = named_runs_show(&named, compares ? &against : NULL, call, err);
+    named_runs_free(&named);
+    named_runs_free(&against);
     return result;
 }
 
 static const struct option_spec options[] = {
     {"against", "RUN", NULL,
      "Compare with this run: an id, a folder of records, or a record. Repeat it for more records."},
+    {"cluster", "NAME", NULL, "The job's cluster, if several have that id."},
     OPTION_DB,
     {0}};
 
@@ -49,6 +51,6 @@ const struct command command_show = {
                 "mpicensus show 4712 --against 4711",
     .least_operands = 1,
     .most_operands = ANY_NUMBER,
-    .options = {choice_options, options},
+    .options = {named_runs_options, options},
     .run = run,
 };

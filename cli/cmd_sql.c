@@ -1,7 +1,6 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "base/memory.h"
 #include "cli/command.h"
 #include "queries/sql.h"
 
@@ -9,14 +8,13 @@ enum { MOST_SQL_BYTES = 16 << 20 };
 
 static int run(struct invocation *call, struct error *err)
 {
-    char *text = strcmp(call->operands[0], "-") == 0
-                     ? file_read_text("/dev/stdin", MOST_SQL_BYTES, err)
-                     : mem_strdup(call->operands[0]);
+    g_autofree char *text = strcmp(call->operands[0], "-") == 0
+                                ? file_read_text("/dev/stdin", MOST_SQL_BYTES, err)
+                                : g_strdup(call->operands[0]);
     struct db *db = text ? db_open(config_text(call->config, "site.db"), DB_READ, err) : NULL;
     enum table_format format = table_format_named(config_text(call->config, "site.format"));
     int result = db ? sql_print(db, text, format, err) : -1;
     db_close(db);
-    free(text);
     return result;
 }
 

@@ -3,7 +3,7 @@
 
 #include "base/memory.h"
 #include "cli/command.h"
-#include "reports/status/status.h"
+#include "site/status/status.h"
 
 static const struct option_spec options[] = {
     OPTION_DB,
@@ -14,7 +14,7 @@ static const struct option_spec options[] = {
 
 static const struct {
     const char *name;
-    void (*render)(struct text *out, const struct status *status);
+    void (*render)(GString *out, const struct status *status);
 } formats[] = {{"table", status_render_text},
                {"json", status_render_json},
                {"prometheus", status_render_prometheus}};
@@ -24,18 +24,17 @@ static int run(struct invocation *call, struct error *err)
     const char *name = option_value(call, "format");
     size_t format = 0;
     while (name && strcasecmp(name, formats[format].name) != 0)
-        if (++format == COUNT_OF(formats))
+        if (++format == G_N_ELEMENTS(formats))
             return error_usage(err, "--format: '%s' is not table, json or prometheus", name);
 
     struct status status;
-    struct text out = {0};
+    g_autoptr(GString) out = g_string_new(NULL);
     int result = status_read(call->config, &status, err);
     if (result == 0) {
-        formats[format].render(&out, &status);
-        fputs(text_get(&out), stdout);
+        formats[format].render(out, &status);
+        fputs(out->str, stdout);
         result = status.problem_count > 0;
     }
-    text_free(&out);
     status_free(&status);
     return result;
 }

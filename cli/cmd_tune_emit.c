@@ -1,7 +1,7 @@
 #include "base/parse.h"
 #include "cli/command.h"
-#include "reports/tune/emit.h"
-#include "reports/tune/rules.h"
+#include "tune/emit.h"
+#include "tune/rules.h"
 
 static const struct option_spec options[] = {
     {"out", "FILE", NULL, "The tuning file to write. MPICH also gets FILE.device."},

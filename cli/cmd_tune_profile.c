@@ -3,7 +3,7 @@
 #include "base/parse.h"
 #include "cli/filters.h"
 #include "queries/query.h"
-#include "reports/tune/profile.h"
+#include "tune/profile.h"
 
 static const struct option_spec options[] = {
     OPTION_DB,

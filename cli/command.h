@@ -41,7 +41,7 @@ struct command {
     const char *name;        /* one word or two: "jobs import" */
     const char *summary;     /* a phrase for the list of commands: "load job records from files" */
     const char *operands;    /* "FILE...", or NULL */
-    const char *description; /* paragraphs, parted by an empty line; they are wrapped for you */
+    const char *description; /* paragraphs, separated by an empty line; they are wrapped for you */
     const char *examples; /* a command on each line; a line that starts with # explains the next */
     size_t least_operands, most_operands;
     bool takes_command; /* the first operand ends the options */
@@ -68,6 +68,8 @@ int invocation_parse(struct invocation *call, const struct command *command, cha
 int invocation_configure(struct invocation *call, struct error *err);
 /* The configuration file that applies, whether or not it exists. */
 const char *invocation_config_path(const struct invocation *call);
+/* After the command has run, names the values that a repeat of their option has replaced. */
+void invocation_mention_unused(const struct invocation *call);
 void invocation_free(struct invocation *call);
 
 /* The last value given, or NULL. */

@@ -12,6 +12,7 @@
 struct given_option {
     const struct option_spec *spec;
     const char *value;
+    bool is_read; /* as one of several */
 };
 
 /* The options that every command takes. */
@@ -36,8 +37,8 @@ static const struct option_spec *find_option(const struct command *command, cons
                                              struct error *err)
 {
     const char *start = strcmp(word, "-h") == 0 ? "help" : word + strspn(word, "-");
-    char *name = mem_strndup(start, strcspn(start, "="));
-    if (strcmp(name, "anonymize") == 0) /* the same word, as half of the world spells it */
+    g_autofree char *name = g_strndup(start, strcspn(start, "="));
+    if (strcmp(name, "anonymize") == 0) /* accept the American spelling */
         name[strlen("anonymi")] = 's';
     struct suggestion suggestion = {.typed = name};
     const struct option_spec *spec;
@@ -48,7 +49,6 @@ static const struct option_spec *find_option(const struct command *command, cons
     }
     if (!spec)
         error_usage(err, "%s has no option --%s%s", command->name, name, suggestion.hint);
-    free(name);
     return spec;
 }
 
@@ -62,9 +62,9 @@ static int read_option(struct invocation *call, char **words, struct error *err)
     if (!spec->value && equals)
         return error_usage(err, "--%s takes no value", spec->name);
     const char *value = !spec->value ? "yes" : equals ? equals + 1 : words[1];
-    if (!value || !value[0] || (!equals && string_starts_with(value, "--")))
+    if (!value || !value[0] || (!equals && g_str_has_prefix(value, "--")))
         return error_usage(err, "--%s needs a value: --%s %s", spec->name, spec->name, spec->value);
-    *MEM_APPEND(call->given, call->given_count) = (struct given_option){spec, value};
+    *MEM_APPEND(call->given, call->given_count) = (struct given_option){spec, value, false};
     return spec->value && !equals ? 2 : 1;
 }
 
@@ -94,7 +94,7 @@ int invocation_parse(struct invocation *call, const struct command *command, cha
     while (words[word_count])
         word_count++;
     *call = (struct invocation){.command = command};
-    call->operands = mem_alloc(word_count + 1, sizeof(char *));
+    call->operands = g_malloc0_n(word_count + 1, sizeof(char *));
     bool options_ended = false;
     for (int taken; *words; words += taken) {
         taken = 1;
@@ -164,9 +164,12 @@ void invocation_free(struct invocation *call)
 
 const char *option_value_at(const struct invocation *call, const char *name, size_t index)
 {
-    for (size_t i = 0; i < call->given_count; i++)
-        if (strcmp(call->given[i].spec->name, name) == 0 && index-- == 0)
+    for (size_t i = 0; i < call->given_count; i++) {
+        if (strcmp(call->given[i].spec->name, name) == 0 && index-- == 0) {
+            call->given[i].is_read = true;
             return call->given[i].value;
+        }
+    }
     return NULL;
 }
 
@@ -181,4 +184,17 @@ const char *option_value(const struct invocation *call, const char *name)
 bool option_given(const struct invocation *call, const char *name)
 {
     return option_value(call, name) != NULL;
+}
+
+void invocation_mention_unused(const struct invocation *call)
+{
+    for (size_t i = 0; i < call->given_count; i++) {
+        const struct given_option *given = &call->given[i];
+        const char *key = given->spec->setting;
+        const char *last = option_value(call, given->spec->name);
+        if (!given->is_read && strcmp(given->value, last) != 0 &&
+            !(key && setting_find(key)->type == SETTING_PATHS))
+            notice("--%s takes one value, so '%s' was used and '%s' was not", given->spec->name,
+                   last, given->value);
+    }
 }

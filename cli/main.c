@@ -33,10 +33,10 @@ const struct command *command_find(const char *name, struct suggestion *suggesti
     return NULL;
 }
 
-static int print_and_free(struct text *text, int exit_code)
+static int print_and_free(GString *text, int exit_code)
 {
-    fputs(text_get(text), exit_code ? stderr : stdout);
-    text_free(text);
+    fputs(text->str, exit_code ? stderr : stdout);
+    g_string_free(text, TRUE);
     return exit_code;
 }
 
@@ -46,11 +46,13 @@ static int run_command(const struct command *command, char **words)
     struct invocation call;
     int result = invocation_parse(&call, command, words, &err);
     if (result == 0 && option_given(&call, "help")) {
-        struct text help = {0};
-        help_command(&help, command);
-        print_and_free(&help, EXIT_SUCCESS);
+        GString *help = g_string_new(NULL);
+        help_command(help, command);
+        print_and_free(help, EXIT_SUCCESS);
     } else if (result == 0) {
         result = invocation_configure(&call, &err) < 0 ? -1 : command->run(&call, &err);
+        if (result >= 0)
+            invocation_mention_unused(&call);
     }
     invocation_free(&call);
     if (result >= 0)
@@ -64,33 +66,32 @@ static int run_command(const struct command *command, char **words)
 /* The first word is no command: it may be the first word of several. */
 static int explain_choices(char **words, const char *hint)
 {
-    struct text help = {0};
-    if (!help_group(&help, words[0])) {
+    GString *help = g_string_new(NULL);
+    if (!help_group(help, words[0])) {
         notice("there is no command '%s'%s", words[0], hint);
         fputs("Try 'mpicensus --help'.\n", stderr);
         return EXIT_USAGE;
     }
     if (words[1] && words[1][0] != '-')
         notice("there is no command '%s %s'%s", words[0], words[1], hint);
-    return print_and_free(&help, asks_for_help(words[1]) ? EXIT_SUCCESS : EXIT_USAGE);
+    return print_and_free(help, asks_for_help(words[1]) ? EXIT_SUCCESS : EXIT_USAGE);
 }
 
 static int dispatch(char **words)
 {
     if (!words[0] || asks_for_help(words[0])) {
-        struct text help = {0};
-        help_overview(&help);
-        return print_and_free(&help, words[0] ? EXIT_SUCCESS : EXIT_USAGE);
+        GString *help = g_string_new(NULL);
+        help_overview(help);
+        return print_and_free(help, words[0] ? EXIT_SUCCESS : EXIT_USAGE);
     }
     if (strcmp(words[0], "--version") == 0) {
         puts("mpicensus " MPICENSUS_VERSION);
         return EXIT_SUCCESS;
     }
-    char *two_words = mem_printf("%s %s", words[0], words[1] ? words[1] : "");
+    g_autofree char *two_words = g_strdup_printf("%s %s", words[0], words[1] ? words[1] : "");
     struct suggestion as_two = {.typed = two_words};
     struct suggestion as_one = {.typed = words[0]};
     const struct command *command = command_find(two_words, &as_two);
-    free(two_words);
     if (command)
         return run_command(command, words + 2);
     command = command_find(words[0], &as_one);

@@ -5,12 +5,12 @@
 #include "cli/command.h"
 
 /* Man pages, as input for scdoc. */
-void manual_overview(struct text *out);
-void manual_command(struct text *out, const struct command *command);
-void manual_settings(struct text *out);
+void manual_overview(GString *out);
+void manual_command(GString *out, const struct command *command);
+void manual_settings(GString *out);
 
 /* The settings as the page docs/configuration.md. */
-void manual_settings_markdown(struct text *out);
+void manual_settings_markdown(GString *out);
 
 /* The bash completion script. */
-void manual_completion(struct text *out);
+void manual_completion(GString *out);

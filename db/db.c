@@ -23,22 +23,20 @@ int db_error(struct db *db, struct error *err)
 char *db_sql(const char *name)
 {
     size_t path_length = strcspn(name, "#");
-    char *path = mem_strndup(name, path_length);
+    g_autofree char *path = g_strndup(name, path_length);
     const char *file = asset_get(path);
-    free(path);
     if (!name[path_length])
-        return mem_strdup(file);
+        return g_strdup(file);
 
-    char *heading = mem_printf("-- name: %s\n", name + path_length + 1);
+    g_autofree char *heading = g_strdup_printf("-- name: %s\n", name + path_length + 1);
     const char *start = strstr(file, heading);
     if (!start) {
         notice("this build lacks the statement %s", name);
         abort();
     }
     start += strlen(heading);
-    free(heading);
     const char *end = strstr(start, "-- name: ");
-    return mem_strndup(start, end ? (size_t)(end - start) : strlen(start));
+    return g_strndup(start, end ? (size_t)(end - start) : strlen(start));
 }
 
 sqlite3_stmt *db_statement(struct db *db, const char *name, struct error *err)
@@ -49,10 +47,9 @@ sqlite3_stmt *db_statement(struct db *db, const char *name, struct error *err)
         sqlite3_clear_bindings(*kept);
         return *kept;
     }
-    char *sql = db_sql(name);
+    g_autofree char *sql = db_sql(name);
     if (sqlite3_prepare_v3(db->handle, sql, -1, SQLITE_PREPARE_PERSISTENT, kept, NULL) != SQLITE_OK)
         db_error(db, err);
-    free(sql);
     return *kept;
 }
 
@@ -125,6 +122,14 @@ int db_integer(struct db *db, sqlite3_stmt *statement, int64_t *value, struct er
     return found;
 }
 
+int db_insert(struct db *db, sqlite3_stmt *statement, int64_t *row, struct error *err)
+{
+    if (db_finish(db, statement, err) < 0)
+        return -1;
+    *row = sqlite3_last_insert_rowid(db->handle);
+    return 0;
+}
+
 static int execute(struct db *db, const char *sql, struct error *err)
 {
     return sqlite3_exec(db->handle, sql, NULL, NULL, NULL) == SQLITE_OK ? 0 : db_error(db, err);
@@ -132,9 +137,19 @@ static int execute(struct db *db, const char *sql, struct error *err)
 
 int db_script(struct db *db, const char *name, struct error *err)
 {
-    char *sql = db_sql(name);
-    int result = execute(db, sql, err);
-    free(sql);
+    g_autofree char *sql = db_sql(name);
+    return execute(db, sql, err);
+}
+
+int db_execute(struct db *db, struct error *err, const char *name, ...)
+{
+    g_autofree char *pattern = db_sql(name);
+    va_list values;
+    va_start(values, name);
+    char *sql = sqlite3_vmprintf(pattern, values);
+    va_end(values);
+    int result = sql ? execute(db, sql, err) : error_set(err, "out of memory");
+    sqlite3_free(sql);
     return result;
 }
 

@@ -5,12 +5,15 @@
  * "db/store.sql#NAME". A file's path alone names the whole file. */
 #pragma once
 
+#include <glib.h>
 #include <sqlite3.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 #include "base/error.h"
 #include "base/map.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 
 struct db {
     sqlite3 *handle;
@@ -19,8 +22,9 @@ struct db {
 };
 
 enum db_mode {
-    DB_READ,  /* nothing can be changed through it */
-    DB_WRITE, /* the file must exist */
+    DB_READ,       /* nothing can be changed through it */
+    DB_READ_AS_IS, /* the same, and an older schema is not migrated */
+    DB_WRITE,      /* the file must exist */
     DB_CREATE
 };
 
@@ -58,8 +62,12 @@ int db_step(struct db *db, sqlite3_stmt *statement, struct error *err);
 int db_finish(struct db *db, sqlite3_stmt *statement, struct error *err);
 /* The first column of the first row. Returns 1, or 0 and leaves `value` if there is no row. */
 int db_integer(struct db *db, sqlite3_stmt *statement, int64_t *value, struct error *err);
+/* Runs an INSERT, and gives the id of the new row. */
+int db_insert(struct db *db, sqlite3_stmt *statement, int64_t *row, struct error *err);
 /* Runs several statements that take no values. */
 int db_script(struct db *db, const char *name, struct error *err);
+/* The same, after putting the values into the text as sqlite3_mprintf() does. */
+int db_execute(struct db *db, struct error *err, const char *name, ...);
 
 /* NaN for NULL. */
 double db_column_number(sqlite3_stmt *statement, int column);

@@ -18,15 +18,31 @@ struct job_record {
     const char *step_name; /* of its longest step */
     const char *task;      /* an array task's other id, such as 5_0 */
     const char *leader;    /* in a later component of a heterogeneous job, the first one's id */
+    const char *node_list; /* as the scheduler writes it, or the hosts with commas between */
     int64_t submitted, started, ended, seconds, nodes, cores;
+    int64_t step_seconds;
+    int64_t held_cores; /* of exclusive nodes; they replace `cores` in all the attempt's records */
     bool synthetic;
 };
 
 /* A record that knows nothing yet. */
 struct job_record job_record_blank(void);
 
-enum job_outcome { JOB_ADDED, JOB_UPDATED, JOB_UNCHANGED, JOB_OUTCOMES };
+enum job_outcome {
+    JOB_ADDED,
+    JOB_SHIFTED, /* added, though it looks like a stored attempt read in another time zone */
+    JOB_UPDATED,
+    JOB_UNCHANGED,
+    JOB_FORGOTTEN, /* for a caller that leaves the record out */
+    JOB_OUTCOMES
+};
 
 /* Call it within the store's transaction, whose commit joins the job to its runs. */
 int jobs_store(struct store *store, const struct job_record *record, enum job_outcome *outcome,
                struct error *err);
+
+/* The row of the attempt that the record tells of, 0 if there is none, or -1. It may add names. */
+int64_t jobs_find(struct store *store, const struct job_record *record, struct error *err);
+
+/* Deletes all attempts with these ids, which are the map's keys, and adds their other ids to it. */
+int jobs_delete(struct store *store, struct map *ids, struct error *err);

@@ -8,10 +8,9 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "db/run.h"
+#include "db/cap.h"
+#include "model/run.h"
 
-/* How far a node's clock may be from the scheduler's. */
-enum { SLACK_SECONDS = 300 };
 /* A run that is further from another user's job may be of a reuse of the id. */
 enum { REUSE_SECONDS = 86400 };
 
@@ -121,7 +120,7 @@ static int read_family(struct family *family, struct error *err)
     int result = 0;
     for (size_t id = 0; id < family->ids.count; id++) {
         const char *job_id = map_key_at(&family->ids, id);
-        for (size_t i = 0; i < COUNT_OF(parts) && result == 0; i++) {
+        for (size_t i = 0; i < G_N_ELEMENTS(parts) && result == 0; i++) {
             sqlite3_stmt *rows = db_query(family->db, err, parts[i].statement, parts[i].values,
                                           job_id, JOIN_REFUSED);
             while ((result = db_step(family->db, rows, err)) > 0)
@@ -156,7 +155,7 @@ typedef bool job_test(const struct attempt *job, const struct member *run);
 static bool is_own(const struct attempt *job, const struct member *run)
 {
     return may_be_same(job->user, run->user) && !isnan(job->started) &&
-           gap(job, run->started, run->started + run->seconds) <= SLACK_SECONDS;
+           gap(job, run->started, run->started + run->seconds) <= CLOCK_ERROR_SECONDS;
 }
 
 static bool is_foreign(const struct attempt *job, const struct member *run)
@@ -179,7 +178,7 @@ static struct attempt *find_job(const struct family *family, const struct member
     return best;
 }
 
-/* A later component finds the first as a run of it would. */
+/* A later component of a heterogeneous job is matched to the first in the same way as a run. */
 static struct attempt *find_pool(const struct family *family, struct attempt *job)
 {
     if (job->leader_id == job->id || isnan(job->started))
@@ -190,7 +189,8 @@ static struct attempt *find_pool(const struct family *family, struct attempt *jo
     return leader && leader->leader_id == leader->id ? leader : job;
 }
 
-/* A running job has had its cores since its record was taken too, as far as its runs show. */
+/* The core-hours of a running job are extended to the end of its last run, since its record may be
+ * older than that. */
 static double hours_had(const struct attempt *job)
 {
     if (!isnan(job->ended))
@@ -288,7 +288,9 @@ static int write_run(struct family *family, const struct member *run, struct err
         return -1;
     if (same_figures && job == run->stored_job)
         return 0;
-    if (!same_figures && rollup_withdraw(family->rollup, run->row, err) < 0)
+    /* A large run that changes its job may have to be capped, or no longer. */
+    if ((!same_figures || run->own_hours > CAP_FROM_HOURS) &&
+        rollup_withdraw(family->rollup, run->row, err) < 0)
         return -1;
     sqlite3_stmt *update = db_query(family->db, err, "db/join.sql#set_run", "lzdzzz", run->row, job,
                                     hours, labels.cluster, labels.project, labels.partition);
@@ -316,12 +318,11 @@ static int write_family(struct family *family, struct error *err)
 static int join_family(struct db *db, struct rollup *rollup, const char *job_id, struct error *err)
 {
     struct family family = {.db = db, .rollup = rollup, .ids = MAP_OF(size_t)};
-    char *unmarked = mem_strdup(job_id);
+    g_autofree char *unmarked = g_strdup(job_id);
     char *mark = strstr(unmarked, JOIN_REFUSED);
     if (mark)
         *mark = '\0';
     place_of(&family, unmarked);
-    free(unmarked);
     int result = read_family(&family, err);
     if (result == 0) {
         match_family(&family);

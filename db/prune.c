@@ -5,7 +5,7 @@
 #include "base/progress.h"
 #include "db/rollup.h"
 
-/* The pause is a little longer than that between a waiting writer's tries. */
+/* The pause is longer than the retry interval of a waiting writer, so that it gets the lock. */
 enum { BATCH_RUNS = 5000, PAUSE_MICROSECONDS = 120000 };
 
 struct batch {

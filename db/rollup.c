@@ -1,4 +1,4 @@
-/* Deals runs to blocks, and keeps the blocks' sums.
+/* Assigns runs to blocks, and keeps the blocks' sums.
  *
  * A block's runs agree in what the common filters ask: month, cluster, executable, library, and
  * whether they are too brief for production. Users share a block, which keeps the blocks few. Once
@@ -15,7 +15,7 @@
 #include "base/memory.h"
 #include "db/rollup_detail.h"
 #include "db/rollup_features.h"
-#include "db/run.h"
+#include "model/run.h"
 
 enum {
     SHARED_RUNS = 64,
@@ -36,7 +36,7 @@ struct key_state {
 struct block_change {
     int64_t runs;
     bool synthetic;
-    struct text packed[PART_COUNT];
+    GString *packed[PART_COUNT];
 };
 
 struct rollup {
@@ -46,7 +46,7 @@ struct rollup {
     struct map features; /* from a function's row to its bits */
     size_t gathered_bytes;
     struct sums sums[PART_COUNT]; /* room to work in */
-    struct text packed[PART_COUNT];
+    GString *packed[PART_COUNT];
 };
 
 /* A run on its way into or out of the sums. */
@@ -59,11 +59,13 @@ struct moving_run {
 
 struct rollup *rollup_new(struct db *db)
 {
-    struct rollup *rollup = mem_alloc(1, sizeof *rollup);
+    struct rollup *rollup = g_malloc0(sizeof *rollup);
     *rollup = (struct rollup){.db = db,
                               .keys = MAP_OF(struct key_state),
                               .changes = MAP_OF(struct block_change),
                               .features = MAP_OF(unsigned)};
+    for (enum rollup_part part = 0; part < PART_COUNT; part++)
+        rollup->packed[part] = g_string_new(NULL);
     return rollup;
 }
 
@@ -72,7 +74,7 @@ static void forget_changes(struct rollup *rollup)
     for (size_t i = 0; i < rollup->changes.count; i++) {
         struct block_change *change = map_value_at(&rollup->changes, i);
         for (enum rollup_part part = 0; part < PART_COUNT; part++)
-            text_free(&change->packed[part]);
+            g_string_free(change->packed[part], TRUE);
     }
     map_free(&rollup->changes);
     map_free(&rollup->keys);
@@ -87,23 +89,23 @@ void rollup_free(struct rollup *rollup)
     map_free(&rollup->features);
     for (enum rollup_part part = 0; part < PART_COUNT; part++) {
         sums_free(&rollup->sums[part]);
-        text_free(&rollup->packed[part]);
+        g_string_free(rollup->packed[part], TRUE);
     }
     free(rollup);
 }
 
 /* Leaves the sum of a block's stored part and its change in rollup->packed. */
 static bool merge_part(struct rollup *rollup, sqlite3_stmt *block, enum rollup_part part,
-                       const struct text *change)
+                       const GString *change)
 {
     struct sums *sums = &rollup->sums[part];
     const void *stored = sqlite3_column_blob(block, 1 + (int)part);
     sums_clear(sums);
-    text_clear(&rollup->packed[part]);
+    g_string_truncate(rollup->packed[part], 0);
     if (!sums_unpack(sums, 0, stored, (size_t)sqlite3_column_bytes(block, 1 + (int)part)) ||
-        !sums_unpack(sums, 0, change->data, change->length))
+        !sums_unpack(sums, 0, change->str, change->len))
         return false;
-    sums_pack(&rollup->packed[part], sums, 1);
+    sums_pack(rollup->packed[part], sums, 1);
     return true;
 }
 
@@ -117,15 +119,15 @@ static int save_block(struct rollup *rollup, int64_t id, const struct block_chan
         return -1;
     bool sound = found;
     for (enum rollup_part part = 0; part < PART_COUNT && sound; part++)
-        sound = merge_part(rollup, block, part, &change->packed[part]);
+        sound = merge_part(rollup, block, part, change->packed[part]);
     sqlite3_reset(block);
     if (!sound)
         return error_set(err, "%s: its sums are damaged: run 'mpicensus rebuild'", db->path);
-    const struct text *packed = rollup->packed;
+    GString *const *packed = rollup->packed;
     sqlite3_stmt *save =
         db_query(db, err, "db/rollup.sql#save_block", "llibbb", id, change->runs, change->synthetic,
-                 packed[PART_CALLS].data, packed[PART_CALLS].length, packed[PART_COUNTERS].data,
-                 packed[PART_COUNTERS].length, packed[PART_SIZES].data, packed[PART_SIZES].length);
+                 packed[PART_CALLS]->str, packed[PART_CALLS]->len, packed[PART_COUNTERS]->str,
+                 packed[PART_COUNTERS]->len, packed[PART_SIZES]->str, packed[PART_SIZES]->len);
     return db_finish(db, save, err);
 }
 
@@ -245,17 +247,20 @@ static int read_run(struct db *db, int64_t run_row, struct moving_run *run, stru
 static int gather(struct rollup *rollup, const struct moving_run *run, int64_t block, int sign,
                   struct error *err)
 {
-    struct block_change *change = map_add(&rollup->changes, &block, sizeof block, NULL);
+    bool added;
+    struct block_change *change = map_add(&rollup->changes, &block, sizeof block, &added);
+    for (enum rollup_part part = 0; added && part < PART_COUNT; part++)
+        change->packed[part] = g_string_new(NULL);
     change->runs += sign;
     change->synthetic |= run->synthetic;
     for (enum rollup_part part = 0; part < PART_COUNT; part++) {
         struct sums *sums = &rollup->sums[part];
-        size_t before = change->packed[part].capacity;
+        size_t before = change->packed[part]->allocated_len;
         sums_clear(sums);
         if (detail_add(rollup->db, &run->summary, part, sums, 0, err) < 0)
             return -1;
-        sums_pack(&change->packed[part], sums, sign);
-        rollup->gathered_bytes += change->packed[part].capacity - before;
+        sums_pack(change->packed[part], sums, sign);
+        rollup->gathered_bytes += change->packed[part]->allocated_len - before;
     }
     return 0;
 }

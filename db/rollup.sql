@@ -39,9 +39,7 @@ INSERT INTO rollup_run VALUES (?1, ?2, ?3);
 DELETE FROM rollup_run WHERE run = ?1;
 
 -- name: run
--- The first column turns time in MPI into time of the run's cores.
-SELECT core_hours * 3600e9 * mpi_fraction / mpi_ns, ranks_recorded, seconds, cpu_ns, peak_bytes,
-       flags
+SELECT core_hours * 3600e9, ranks_recorded, seconds, cpu_ns, peak_bytes, flags, mpi_fraction, mpi_ns
 FROM run WHERE id = ?1;
 
 -- name: calls

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "db/run.h"
+#include "model/run.h"
 
 static const double NS_PER_SECOND = 1e9;
 
@@ -12,8 +12,10 @@ int detail_summary(struct db *db, int64_t run_row, struct run_summary *run, stru
     int found = db_step(db, row, err);
     if (found <= 0)
         return found;
+    double core_ns = db_column_number(row, 0);
+    double core_weight = mpi_share(db_column_number(row, 6), db_column_number(row, 7), core_ns);
     *run = (struct run_summary){.row = run_row,
-                                .core_weight = db_column_number(row, 0),
+                                .core_weight = core_weight,
                                 .ranks = sqlite3_column_double(row, 1),
                                 .seconds = sqlite3_column_double(row, 2),
                                 .cpu_ns = db_column_number(row, 3),

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/memory.h"
 #include "base/text.h"
 
 static bool is_rma(const struct function *function)
@@ -52,12 +51,12 @@ static bool is_large_count(const struct function *function)
 
 static bool is_session(const struct function *function)
 {
-    return string_starts_with(function->name, "MPI_Session_");
+    return g_str_has_prefix(function->name, "MPI_Session_");
 }
 
 static bool is_spawn(const struct function *function)
 {
-    return string_starts_with(function->name, "MPI_Comm_spawn");
+    return g_str_has_prefix(function->name, "MPI_Comm_spawn");
 }
 
 const struct feature features[] = {{"RMA", is_rma},
@@ -72,7 +71,7 @@ const struct feature features[] = {{"RMA", is_rma},
                                    {"Sessions", is_session},
                                    {"spawning", is_spawn}};
 
-const size_t feature_count = COUNT_OF(features);
+const size_t feature_count = G_N_ELEMENTS(features);
 
 unsigned features_of(const struct function *function)
 {

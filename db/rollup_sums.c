@@ -32,9 +32,9 @@ static inline uint32_t *slot_of(const struct sums *sums, uint64_t key)
 static void grow(struct sums *sums)
 {
     sums->slot_count = sums->slot_count ? 2 * sums->slot_count : FIRST_SLOTS;
-    sums->entries = mem_resize(sums->entries, sums->slot_count / 2, sizeof *sums->entries);
+    sums->entries = g_realloc_n(sums->entries, sums->slot_count / 2, sizeof *sums->entries);
     free(sums->slots);
-    sums->slots = mem_alloc(sums->slot_count, sizeof *sums->slots);
+    sums->slots = g_malloc0_n(sums->slot_count, sizeof *sums->slots);
     for (size_t i = 0; i < sums->count; i++)
         *slot_of(sums, sums->entries[i].key) = (uint32_t)i + 1;
 }
@@ -105,7 +105,7 @@ static inline bool get_varint(const unsigned char **at, const unsigned char *end
     return false;
 }
 
-void sums_pack(struct text *out, const struct sums *sums, int sign)
+void sums_pack(GString *out, const struct sums *sums, int sign)
 {
     for (size_t entry = 0; entry < sums->count; entry++) {
         const struct sum *sum = &sums->entries[entry];
@@ -120,7 +120,7 @@ void sums_pack(struct text *out, const struct sums *sums, int sign)
             wide measure = sum->measures[__builtin_ctz(mask)];
             end = put_varint(end, sign < 0 ? -measure : measure);
         }
-        text_add_bytes(out, bytes, (size_t)(end - bytes));
+        g_string_append_len(out, (const char *)bytes, end - bytes);
     }
 }
 

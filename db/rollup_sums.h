@@ -36,7 +36,7 @@ void sums_clear(struct sums *sums);
 void sums_free(struct sums *sums);
 
 /* Appends the entries that are not all 0, each times `sign`, which is 1 or -1. */
-void sums_pack(struct text *out, const struct sums *sums, int sign);
+void sums_pack(GString *out, const struct sums *sums, int sign);
 /* Adds packed entries, with `key_base` added to each key. False if they are damaged. */
 bool sums_unpack(struct sums *sums, uint64_t key_base, const void *packed, size_t length);
 

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "db/cap.h"
 #include "db/join.h"
-#include "db/store_names.h"
 
 /* Rows that are known to exist. A rollback may take them away, so each transaction starts anew. */
 struct store_cache {
@@ -18,11 +18,11 @@ struct store *store_open(const char *path, enum db_mode mode, struct error *err)
     struct db *db = db_open(path, mode, err);
     if (!db)
         return NULL;
-    struct store *store = mem_alloc(1, sizeof *store);
+    struct store *store = g_malloc0(sizeof *store);
     store->db = db;
-    store->cache = mem_alloc(1, sizeof *store->cache);
+    store->cache = g_malloc0(sizeof *store->cache);
     store->cache->names = MAP_OF(int64_t);
-    store->cache->functions = mem_alloc(function_count, sizeof(int64_t));
+    store->cache->functions = g_malloc0_n(function_count, sizeof(int64_t));
     return store;
 }
 
@@ -39,6 +39,7 @@ void store_close(struct store *store)
     if (!store)
         return;
     end_transaction(store);
+    sqlite3_finalize(store->add_run);
     db_close(store->db);
     free(store->cache->functions);
     free(store->cache);
@@ -55,8 +56,9 @@ int store_begin(struct store *store, struct error *err)
 
 int store_commit(struct store *store, struct error *err)
 {
-    if (join_refresh(store->db, store->rollup, err) < 0 || rollup_refresh(store->rollup, err) < 0 ||
-        db_commit(store->db, err) < 0) {
+    if (cap_prepare(store->db, store->rollup, err) < 0 ||
+        join_refresh(store->db, store->rollup, err) < 0 || cap_refresh(store->db, err) < 0 ||
+        rollup_refresh(store->rollup, err) < 0 || db_commit(store->db, err) < 0) {
         store_rollback(store);
         return -1;
     }
@@ -81,7 +83,7 @@ int store_name(struct store *store, const char *text, int64_t *id, struct error 
     if (!found)
         found = db_integer(db, db_query(db, err, "db/store.sql#find_name", "s", text), known, err);
     if (!found)
-        found = db_integer(db, db_query(db, err, "db/store.sql#add_name", "s", text), known, err);
+        found = db_insert(db, db_query(db, err, "db/store.sql#add_name", "s", text), known, err);
     *id = *known;
     return found < 0 ? -1 : 0;
 }
@@ -101,7 +103,7 @@ int store_function(struct store *store, const struct function *function, int64_t
             db_query(db, err, "db/store.sql#add_function", "ssssss", function->name,
                      function->plain, function->family, function_class_name(function->class),
                      function_mode_name(function->mode), function_role_name(function->role));
-        found = db_integer(db, add, known, err);
+        found = db_insert(db, add, known, err);
     }
     *id = *known;
     return found < 0 ? -1 : 0;
@@ -119,7 +121,7 @@ int store_executable(struct store *store, const struct run *run, int64_t *id, st
         sqlite3_stmt *add =
             db_query(db, err, "db/store.sql#add_executable", "ssssi", run->executable, script,
                      label.app, label.field, label.identified);
-        found = db_integer(db, add, id, err);
+        found = db_insert(db, add, id, err);
     }
     return found < 0 ? -1 : 0;
 }
@@ -137,7 +139,7 @@ int store_library(struct store *store, const struct run *run, int64_t *id, struc
     if (!found) {
         sqlite3_stmt *add =
             db_query(db, err, "db/store.sql#add_library", "ss", run->library, version);
-        found = db_integer(db, add, id, err);
+        found = db_insert(db, add, id, err);
     }
     return found < 0 ? -1 : 0;
 }

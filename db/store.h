@@ -3,7 +3,7 @@
 #pragma once
 
 #include "db/db.h"
-#include "db/run.h"
+#include "model/run.h"
 
 /* What an executable is called, as in the table `executable`. */
 struct store_label {
@@ -20,6 +20,7 @@ struct store {
     store_labeller *label; /* names new executables; store_run() needs it */
     void *label_context;
     struct store_cache *cache;
+    sqlite3_stmt *add_run; /* made from the table of metrics */
 };
 
 /* Opens the census with DB_WRITE or DB_CREATE. */
@@ -44,3 +45,10 @@ int store_run(struct store *store, const struct run *run, int64_t *row, struct e
 
 /* Takes a run away with its detail, unless it is pruned or there is none. */
 int store_delete_run(struct store *store, const char *run_id, struct error *err);
+
+/* For store_run(): the rows that a run refers to, added where they are new. */
+int store_function(struct store *store, const struct function *function, int64_t *id,
+                   struct error *err);
+int store_executable(struct store *store, const struct run *run, int64_t *id, struct error *err);
+/* Gives 0 if the run names no library. */
+int store_library(struct store *store, const struct run *run, int64_t *id, struct error *err);

@@ -2,46 +2,33 @@
 SELECT id FROM name WHERE text = ?1;
 
 -- name: add_name
-INSERT INTO name (text) VALUES (?1) RETURNING id;
+INSERT INTO name (text) VALUES (?1);
 
 -- name: find_executable
 SELECT id FROM executable WHERE path = ?1 AND script = ?2;
 
 -- name: add_executable
-INSERT INTO executable (path, script, app, field, identified) VALUES (?1, ?2, ?3, ?4, ?5)
-RETURNING id;
+INSERT INTO executable (path, script, app, field, identified) VALUES (?1, ?2, ?3, ?4, ?5);
 
 -- name: find_library
 SELECT id FROM library WHERE name = ?1 AND version = ?2;
 
 -- name: add_library
-INSERT INTO library (name, version) VALUES (?1, ?2) RETURNING id;
+INSERT INTO library (name, version) VALUES (?1, ?2);
 
 -- name: find_function
 SELECT id FROM function WHERE name = ?1;
 
 -- name: add_function
-INSERT INTO function (name, plain, family, class, mode, role) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
-RETURNING id;
+INSERT INTO function (name, plain, family, class, mode, role) VALUES (?1, ?2, ?3, ?4, ?5, ?6);
 
 -- name: find_run
 SELECT id, flags FROM run WHERE run_id = ?1;
 
 -- name: add_run
-INSERT INTO run (
-    id, run_id, job_id, log, cluster, user, project, partition, executable, library,
-    started, seconds, ranks, ranks_recorded, nodes, cores, core_hours, own_core_hours,
-    complete, flags, thread_required, thread_provided, mpi_threads, omp_threads,
-    mpi_ns, collective_ns, p2p_ns, wait_ns,
-    mpi_fraction, load_balance, communication_efficiency, serial_fraction,
-    local_bytes, remote_bytes, cpu_ns, peak_bytes)
-VALUES (
-    ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10,
-    ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?17,
-    ?18, ?19, nullif(?20, -1), nullif(?21, -1), ?22, nullif(?23, -1),
-    ?24, ?25, ?26, ?27,
-    ?28, ?29, ?30, ?31,
-    nullif(?32, -1), nullif(?33, -1), ?34, nullif(?35, -1));
+-- Takes the columns of model/metrics.def, and their parameters.
+INSERT INTO run (id, executable, library, started, own_core_hours%s)
+VALUES (nullif(?1, 0), ?2, nullif(?3, 0), ?4, ?5%s);
 
 -- name: add_call
 INSERT INTO stored_call (id, calls, time, wait, sent,

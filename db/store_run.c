@@ -1,64 +1,84 @@
 /* Writing one run, with its calls, sizes and counters. */
-#include <math.h>
-
 #include "base/memory.h"
 #include "db/rollup.h"
-#include "db/store_names.h"
-
-/* A whole number takes fewer bytes in the file than any other. */
-static double whole_ns(double seconds)
-{
-    return rint(seconds * 1e9);
-}
+#include "db/store.h"
 
 /* As the tables of detail hold it. Rounding changes it by less than one part in four million. */
 static double packed_time(double seconds)
 {
-    double ns = whole_ns(seconds);
+    double ns = ns_from_seconds(seconds);
     return ns > INT32_MAX ? -rint(seconds * 1e6) : ns;
 }
 
-struct references {
-    int64_t cluster, user, project, partition, executable, library;
-};
+/* The first parameter of the statement add_run that takes a metric. */
+enum { FIRST_METRIC = 6 };
 
-static int find_references(struct store *store, const struct run *run, struct references *to,
-                           struct error *err)
+static int prepare_add_run(struct store *store, struct error *err)
 {
-    if (store_name(store, run->cluster, &to->cluster, err) < 0 ||
-        store_name(store, run->user, &to->user, err) < 0 ||
-        store_name(store, run->project, &to->project, err) < 0 ||
-        store_name(store, run->partition, &to->partition, err) < 0 ||
-        store_executable(store, run, &to->executable, err) < 0)
-        return -1;
-    return store_library(store, run, &to->library, err);
+    g_autoptr(GString) columns = g_string_new(NULL);
+    g_autoptr(GString) values = g_string_new(NULL);
+    for (size_t i = 0; i < metric_count; i++) {
+        if (metrics[i].column) {
+            g_string_append_printf(columns, ", %s", metrics[i].column);
+            g_string_append_printf(values, ", ?%zu", FIRST_METRIC + i);
+        }
+    }
+    g_autofree char *pattern = db_sql("db/store.sql#add_run");
+    g_autofree char *sql = g_strdup_printf(pattern, columns->str, values->str);
+    int code = sqlite3_prepare_v2(store->db->handle, sql, -1, &store->add_run, NULL);
+    return code == SQLITE_OK ? 0 : db_error(store->db, err);
+}
+
+/* What stays unbound is NULL, and SQLite stores NaN as NULL too. */
+static int bind_metric(struct store *store, const struct run *run, const struct metric *metric,
+                       struct error *err)
+{
+    sqlite3_stmt *add = store->add_run;
+    int place = FIRST_METRIC + (int)(metric - metrics);
+    int64_t name;
+    switch (metric->type) {
+    case METRIC_NAME:
+        if (store_name(store, METRIC_IN(run, metric, const char *), &name, err) < 0)
+            return -1;
+        if (name)
+            sqlite3_bind_int64(add, place, name);
+        break;
+    case METRIC_TEXT:
+        sqlite3_bind_text(add, place, METRIC_IN(run, metric, const char *), -1, SQLITE_STATIC);
+        break;
+    case METRIC_REAL:
+        sqlite3_bind_double(add, place, METRIC_IN(run, metric, double));
+        break;
+    case METRIC_SECONDS:
+        sqlite3_bind_double(add, place, ns_from_seconds(METRIC_IN(run, metric, double)));
+        break;
+    default:
+        if (METRIC_IN(run, metric, int64_t) >= 0)
+            sqlite3_bind_int64(add, place, METRIC_IN(run, metric, int64_t));
+    }
+    return 0;
 }
 
 /* A `row` of 0 takes the next free one. */
 static int add_totals(struct store *store, const struct run *run, int64_t *row, struct error *err)
 {
-    struct references to = {0};
-    if (find_references(store, run, &to, err) < 0)
+    int64_t executable;
+    int64_t library;
+    if ((!store->add_run && prepare_add_run(store, err) < 0) ||
+        store_executable(store, run, &executable, err) < 0 ||
+        store_library(store, run, &library, err) < 0)
         return -1;
-    /* clang-format off */
-    sqlite3_stmt *add = db_query(
-        store->db, err, "db/store.sql#add_run",
-        "zsszzlzzlz" "ldllldd" "iiiill" "dddd" "dddd" "lldl",
-        *row, run->id, run->job_id, run->log, to.cluster, to.user, to.project, to.partition,
-            to.executable, to.library,
-        (int64_t)run->started, run->seconds, run->ranks, run->ranks_recorded, run->nodes,
-            run->cores, run->core_hours,
-        run->complete, (int)run->flags, run->thread_required, run->thread_provided,
-            run->mpi_threads, run->omp_threads,
-        whole_ns(run->mpi_seconds), whole_ns(run->collective_seconds), whole_ns(run->p2p_seconds),
-            whole_ns(run->wait_seconds),
-        run->mpi_fraction, run->load_balance, run->communication_efficiency, run->serial_fraction,
-        run->local_bytes, run->remote_bytes, whole_ns(run->cpu_seconds), run->peak_bytes);
-    /* clang-format on */
-    if (db_finish(store->db, add, err) < 0)
-        return -1;
-    *row = sqlite3_last_insert_rowid(store->db->handle);
-    return 0;
+    sqlite3_stmt *add = store->add_run;
+    sqlite3_clear_bindings(add);
+    sqlite3_bind_int64(add, 1, *row);
+    sqlite3_bind_int64(add, 2, executable);
+    sqlite3_bind_int64(add, 3, library);
+    sqlite3_bind_int64(add, 4, (int64_t)run->started);
+    sqlite3_bind_double(add, 5, run->core_hours);
+    for (size_t i = 0; i < metric_count; i++)
+        if (metrics[i].column && bind_metric(store, run, &metrics[i], err) < 0)
+            return -1;
+    return db_insert(store->db, add, row, err);
 }
 
 static int add_call(struct db *db, int64_t row, int64_t function, const struct run_call *call,
@@ -94,7 +114,7 @@ static int by_function(const void *left, const void *right)
 /* Rows that come in the order of their key are the quickest to add, and fill their pages best. */
 static int add_calls(struct store *store, const struct run *run, int64_t row, struct error *err)
 {
-    struct keyed_call *calls = mem_alloc(run->call_count, sizeof *calls);
+    g_autofree struct keyed_call *calls = g_malloc0_n(run->call_count + 1, sizeof *calls);
     int result = 0;
     for (size_t i = 0; i < run->call_count && result == 0; i++) {
         calls[i].call = &run->calls[i];
@@ -103,7 +123,6 @@ static int add_calls(struct store *store, const struct run *run, int64_t row, st
     qsort(calls, run->call_count, sizeof *calls, by_function);
     for (size_t i = 0; i < run->call_count && result == 0; i++)
         result = add_call(store->db, row, calls[i].function, calls[i].call, err);
-    free(calls);
     return result;
 }
 
@@ -139,7 +158,7 @@ static int delete_row(struct store *store, int64_t row, struct error *err)
         "db/store.sql#make_job_pending", "db/store.sql#delete_calls", "db/store.sql#delete_sizes",
         "db/store.sql#delete_counters",  "db/store.sql#delete_claim", "db/store.sql#delete_run"};
     int result = rollup_withdraw(store->rollup, row, err);
-    for (size_t i = 0; i < COUNT_OF(steps) && result == 0; i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(steps) && result == 0; i++)
         result = db_finish(store->db, db_query(store->db, err, steps[i], "l", row), err);
     return result;
 }

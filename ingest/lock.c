@@ -2,25 +2,24 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/memory.h"
 #include "ingest/ownership.h"
 
-/* Whoever can read the file can hold a lock on it, so it is for staff alone. */
+/* Anyone who can read the file can lock it and so stop ingest. Only staff may read it. */
 enum { LOCK_MODE = 0640 };
 
 static char *lock_path(const char *db_path)
 {
-    char *real = realpath(db_path, NULL);
-    char *path = mem_printf("%s.lock", real ? real : db_path);
-    free(real);
-    return path;
+    g_autofree char *real = realpath(db_path, NULL);
+    return g_strdup_printf("%s.lock", real ? real : db_path);
 }
 
 int lock_take(const char *db_path, struct error *err)
 {
-    char *path = lock_path(db_path);
+    g_autofree char *path = lock_path(db_path);
     int fd = owned_open(path, LOCK_MODE);
     struct flock whole = {.l_type = F_WRLCK};
     int result = fd;
@@ -34,19 +33,35 @@ int lock_take(const char *db_path, struct error *err)
                      : error_errno(err, "cannot lock %s", path);
     if (result < 0 && fd >= 0)
         close(fd);
-    free(path);
     return result;
 }
 
 bool lock_is_held(const char *db_path)
 {
-    char *path = lock_path(db_path);
+    g_autofree char *path = lock_path(db_path);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    free(path);
     if (fd < 0)
         return false;
     struct flock whole = {.l_type = F_RDLCK};
     bool held = fcntl(fd, F_OFD_GETLK, &whole) == 0 && whole.l_type != F_UNLCK;
     close(fd);
     return held;
+}
+
+void lock_set_failure(int lock, const char *failure)
+{
+    if (!failure && lseek(lock, 0, SEEK_END) == 0)
+        return;
+    size_t length = failure ? strlen(failure) : 0;
+    if (ftruncate(lock, (off_t)length) == 0 && failure)
+        (void)!pwrite(lock, failure, length, 0);
+}
+
+char *lock_failure(const char *db_path)
+{
+    g_autofree char *path = lock_path(db_path);
+    g_autofree char *text = NULL;
+    size_t length;
+    return g_file_get_contents(path, &text, &length, NULL) && length ? g_steal_pointer(&text)
+                                                                     : NULL;
 }

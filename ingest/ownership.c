@@ -7,18 +7,17 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/memory.h"
 
-/* A failure leaves it root's, which serves this process just as well. */
+/* As root, gives the file to the owner of its folder. A failure is ignored: root can still use
+ * it. */
 static void hand_over(const char *path)
 {
     if (geteuid() != 0)
         return;
-    char *copy = mem_strdup(path);
+    g_autofree char *copy = g_strdup(path);
     struct stat parent;
     if (stat(dirname(copy), &parent) == 0 && parent.st_uid != 0)
         (void)!lchown(path, parent.st_uid, parent.st_gid);
-    free(copy);
 }
 
 bool owned_file(const char *path, mode_t mode)
@@ -46,19 +45,7 @@ int owned_folder(const char *path, mode_t mode, struct error *err)
     if (file_make_folders(path, mode, err) < 0)
         return -1;
     hand_over(path);
-    char *copy = mem_strdup(path);
-    folder_sync(dirname(copy)); /* best effort: the parent need not be readable */
-    free(copy);
+    g_autofree char *copy = g_strdup(path);
+    file_sync_folder(dirname(copy)); /* best effort: the parent need not be readable */
     return 0;
-}
-
-int folder_sync(const char *path)
-{
-    int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd < 0)
-        return -1;
-    /* Some network file systems have no such call for a folder, and need none. */
-    int result = fsync(fd) < 0 && errno != EINVAL ? -1 : 0;
-    close(fd);
-    return result;
 }

@@ -14,6 +14,3 @@ bool owned_file(const char *path, mode_t mode);
 
 /* Makes the folder and its parents, unless it exists. */
 int owned_folder(const char *path, mode_t mode, struct error *err);
-
-/* Waits until the folder's list of names is on disk. Returns -1 with errno set. */
-int folder_sync(const char *path);

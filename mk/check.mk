@@ -21,12 +21,17 @@ $(BUILD)/tests/unit-sanitized: $(call objects,sanitized,$(UNIT_SOURCES)) $(call 
 
 RUN_TESTS := BUILD=$(abspath $(BUILD)) $(PYTHON) tests/run.py
 
+# The others launch MPI programs whose times they check, and so need the cores to themselves.
+PARALLEL_TESTS := db deploy functions ingest jobs layout operating packaging queries report \
+	$(patsubst %,advice/test_%.py,messages sending show thresholds)
+
 .PHONY: check check-site check-programs
 check-programs: all $(BUILD)/tests/unit $(BUILD)/tests/unit-sanitized
 
 check: ## run the tests
 	@$(MAKE) $(PARALLEL) check-programs
-	@$(RUN_TESTS) --unit $(BUILD)/tests/unit --unit $(BUILD)/tests/unit-sanitized tests --ignore tests/site
+	@$(RUN_TESTS) --unit $(BUILD)/tests/unit --unit $(BUILD)/tests/unit-sanitized \
+		$(PARALLEL_TESTS:%=--parallel tests/%) tests --ignore tests/site --ignore tests/platforms
 
 check-site: ## run the tests that need root and a private Slurm
 	@$(MAKE) $(PARALLEL) all

@@ -3,7 +3,7 @@
 MATRIX ?= $(BUILD)/matrix
 
 .PHONY: check-matrix check-long
-check-matrix: ## test the collector on MPICH 5, Open MPI 5 and the standard ABI (needs micromamba)
+check-matrix: ## test on MPICH 5, Open MPI 5, the standard ABI, Intel MPI and MVAPICH (needs micromamba)
 	@$(MAKE) $(PARALLEL) $(TOOL)
 	@PYTHON=$(PYTHON) tests/collector/matrix $(MATRIX) $(TOOL)
 

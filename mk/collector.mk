@@ -33,19 +33,30 @@ $(BUILD)/gen/renames.txt: collector/table/linked.awk $(TABLE)
 
 # Objects. They run inside other people's programs, so CFLAGS may not bring in a sanitizer's
 # library or leave link-time optimisation for later.
+# They use only what collector/libc.txt lists, whatever the building system's glibc has.
 # Adding pairs of counters as vectors only slows the hot path down.
 
 COLLECTOR_FLAGS := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt -fno-lto -fno-sanitize=all \
-	-fno-tree-vectorize
-COLLECTOR_LIBS := -pthread -ldl
+	-fno-tree-vectorize -Wp,-U_FORTIFY_SOURCE,-U_FILE_OFFSET_BITS -include collector/common/old_libc.h
 compile_collector = $(CC) $(PROJECT_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(COLLECTOR_FLAGS) -MMD -MP -c $< -o $@
-link_collector = $(CC) $(CFLAGS) $(LDFLAGS) -fno-sanitize=all -shared -Wl,--as-needed,-z,defs,-z,now $^ $(COLLECTOR_LIBS) -o $@
+
+# A glibc before 2.36 cannot read packed relocations.
+NO_PACKING = $(if $(findstring nopack-relative-relocs,$(shell $$($(CC) -print-prog-name=ld) --help)),-z nopack-relative-relocs)
+link_collector = $(CC) $(CFLAGS) $(LDFLAGS) -fno-sanitize=all -shared -nodefaultlibs -Wl,-z,defs,-z,now,--no-as-needed $(NO_PACKING) \
+	$^ -lgcc -l:libc_nonshared.a $(LIBC_STAND_IN) -o $@
 COLLECTOR_HEADERS := $(BUILD)/gen/build_info.h $(BUILD)/gen/functions.def
 
-SETTINGS_SOURCES := $(addprefix collector/common/,program.c settings.c site_file.c)
-SHARED_SOURCES := $(addprefix collector/common/,debug.c system.c)
-PRELOAD_SOURCES := $(addprefix collector/front/,loader.c preload.c scope.c weak.c)
-METER_SOURCES := $(wildcard collector/core/*.c collector/node/*.c collector/record/*.c)
+LIBC_STAND_IN := $(BUILD)/obj/collector/stand-ins/libc.so.6
+LIBC_PARTS := $(addprefix $(dir $(LIBC_STAND_IN)),libdl.so.2 libpthread.so.0)
+$(LIBC_STAND_IN) $(LIBC_PARTS): collector/libc.txt
+	$(call say,GEN)
+	$(Q)$(AWK) '!/^#/ { for (i = 1; i <= NF; i++) print "void " $$i "(void) {}" }' $< | \
+		$(CC) -w -fno-builtin -fno-stack-protector -fPIC -shared -nostdlib -Wl,-soname,$(@F) -x c - -o $@
+
+SETTINGS_SOURCES := $(addprefix collector/common/,key_values.c program.c settings.c site_file.c)
+SHARED_SOURCES := $(addprefix collector/common/,debug.c objects.c system.c)
+PRELOAD_SOURCES := $(addprefix collector/front/,containers.c dl.c loader.c preload.c scope.c tool.c weak.c)
+METER_SOURCES := collector/common/loaded.c $(wildcard collector/core/*.c collector/node/*.c collector/record/*.c)
 ABI_SOURCES := $(wildcard collector/mpi/*.c) $(BUILD)/gen/wrappers.c
 EXPORTS := $(call objects,collector,$(BUILD)/gen/exports.c)
 
@@ -57,7 +68,7 @@ $(BUILD)/obj/collector/%.o: %.c | $(COLLECTOR_HEADERS)
 $(EXPORTS): COLLECTOR_FLAGS += -g0 -Wno-missing-prototypes
 
 $(COLLECTOR): $(EXPORTS) \
-		$(call objects,collector,collector/front/routes.c $(PRELOAD_SOURCES) $(SETTINGS_SOURCES) $(SHARED_SOURCES))
+		$(call objects,collector,collector/front/routes.c $(PRELOAD_SOURCES) $(SETTINGS_SOURCES) $(SHARED_SOURCES)) $(LIBC_STAND_IN)
 	$(call say,LINK)
 	$(Q)$(link_collector) -Wl,-soname,$(@F)
 
@@ -73,7 +84,8 @@ $(BUILD)/obj/$1/%.o: %.c | $(COLLECTOR_HEADERS)
 # A shortcut must hand over by a jump, or a guard that longjmp has left up would not heal.
 $(call objects,$1,$(BUILD)/gen/wrappers.c collector/mpi/completion.c): COLLECTOR_FLAGS += -O2 -foptimize-sibling-calls
 
-$(BUILD)/lib/mpicensus/$1.so: $(call objects,$1,$(ABI_SOURCES)) $(call objects,collector,$(METER_SOURCES) $(SHARED_SOURCES))
+$(BUILD)/lib/mpicensus/$1.so: $(call objects,$1,$(ABI_SOURCES)) $(call objects,collector,$(METER_SOURCES) $(SHARED_SOURCES)) \
+		$(LIBC_STAND_IN) $(LIBC_PARTS)
 	$$(call say,LINK)
 	$$(Q)$$(link_collector)
 
@@ -120,7 +132,7 @@ $(OVERHEAD)/floor.so: bench/overhead/floor.c collector/core/ticks.h
 	$(call say,CC)
 	$(Q)$(build_overhead) -fPIC -shared
 
-UNIT_EXTRA_SOURCES += $(SETTINGS_SOURCES) $(SHARED_SOURCES) \
-	$(addprefix collector/core/,cpus.c ledger.c meter.c polls.c samples.c ticks.c timeline.c word_map.c) \
-	$(addprefix collector/node/,door.c node.c schedule.c) \
+UNIT_EXTRA_SOURCES += $(SETTINGS_SOURCES) $(SHARED_SOURCES) collector/common/loaded.c \
+	$(addprefix collector/core/,cpus.c meter.c polls.c rank_stats.c samples.c ticks.c timeline.c word_map.c) \
+	$(addprefix collector/node/,handover.c node.c schedule.c) \
 	$(addprefix collector/record/,events.c json.c launch.c process_state.c tuning.c)

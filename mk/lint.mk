@@ -8,7 +8,8 @@ TIDY_FLAGS = $(CORE_CFLAGS) $(MPI_CFLAGS_$(firstword $(MPIS)))
 # The analyser follows each function this far. Its default of 225,000 takes ten times as long.
 ANALYSER_DEPTH := -Xclang -analyzer-config -Xclang max-nodes=15000
 PYTHON_FILES = $(sort $(call sources,-name '*.py') $(patsubst ./%,%,$(call scripts_for,python3)))
-TYPED_PYTHON = $(filter-out tests/%,$(PYTHON_FILES)) tests/run.py
+# The recipe for Spack needs Spack's own modules.
+TYPED_PYTHON = $(filter-out tests/% packaging/spack_repo/%,$(PYTHON_FILES)) tests/run.py
 
 .PHONY: lint lint-format lint-tidy lint-scripts format
 lint: lint-format lint-tidy lint-scripts ## run the formatters' checks, the linters and mypy

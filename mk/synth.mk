@@ -4,7 +4,7 @@ SYNTH := $(BUILD)/bin/census-synth
 
 $(SYNTH): $(call objects,plain,$(wildcard bench/synth/*.c)) $(CORE)
 	$(call say,LINK)
-	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $^ -lm -pthread -o $@
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(CORE_LIBS) -o $@
 
 all: $(SYNTH)
 

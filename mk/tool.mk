@@ -2,14 +2,21 @@
 
 TOOL := $(BUILD)/bin/mpicensus
 CORE := $(BUILD)/obj/libcore.a
-CORE_DIRS := base db ingest queries reports site
-CORE_SOURCES := $(sort $(shell find $(wildcard $(CORE_DIRS)) -name '*.c'))
+CORE_DIRS := base model db ingest queries advice tune reports site
+# site/programs/ has programs of their own.
+CORE_SOURCES := $(filter-out site/programs/%,$(sort $(shell find $(CORE_DIRS) -name '*.c'))) \
+	collector/common/key_values.c
 CLI_SOURCES := $(wildcard cli/*.c)
 ASSETS := $(sort $(shell find $(wildcard $(CORE_DIRS)) -type f ! -name '*.[ch]' ! -name '*.def' ! -name '.*' ! -name '*~'))
 
-LIBRARIES := sqlite3 jansson libzstd inih libcurl libcrypto
-CORE_CFLAGS := $(PROJECT_FLAGS) $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null))
-CORE_LIBS := $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null) -lm -pthread
+LIBRARIES := glib-2.0 sqlite3 jansson libzstd inih libcurl
+OLDEST_LIBRARIES := glib-2.0 >= 2.56, sqlite3 >= 3.26, jansson >= 2.11, libzstd >= 1.4.4, libcurl >= 7.61
+# The compiler warns of any function that the oldest GLib lacks.
+GLIB_FLAGS := -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_56 -DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_56
+CORE_CFLAGS := $(PROJECT_FLAGS) $(GLIB_FLAGS) \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null))
+# Older releases of libacl have no file for pkg-config.
+CORE_LIBS := $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null) -lacl -lm -pthread
 
 # $(call objects,VARIANT,SOURCES)
 objects = $(patsubst %.c,$(BUILD)/obj/$1/%.o,$2)
@@ -21,8 +28,9 @@ GENERATED := $(BUILD)/gen/build_info.h $(BUILD)/gen/settings.def $(BUILD)/gen/co
 generated: $(GENERATED) libraries
 
 libraries:
-	@pkg-config --exists $(LIBRARIES) || \
-		{ echo "Missing one of the libraries $(LIBRARIES): run 'make deps'." >&2; exit 1; }
+	@pkg-config --print-errors --short-errors --exists $(LIBRARIES) '$(OLDEST_LIBRARIES)' && \
+		$(CC) $(CORE_CFLAGS) $(CPPFLAGS) -E scripts/requirements.h >/dev/null || \
+		{ echo "Run 'make deps', or see docs/installing.md for what the build needs." >&2; exit 1; }
 
 $(BUILD)/gen/build_info.h: FORCE
 	$(call generate,printf '#define %s "%s"\n' MPICENSUS_VERSION $(VERSION) SYSCONFDIR '$(SYSCONFDIR)')

@@ -3,7 +3,7 @@
 REPLAY_MPIS := $(filter mpich openmpi,$(MPIS))
 REPLAY_SOURCES := $(filter-out replay/mpich.c replay/openmpi.c,$(wildcard replay/*.c))
 REPLAYS := $(REPLAY_MPIS:%=$(BUILD)/bin/mpicensus-replay-%)
-REPLAY_LIBS := $(shell pkg-config --libs jansson 2>/dev/null) -lm -ldl
+REPLAY_LIBS := $(shell pkg-config --libs glib-2.0 jansson 2>/dev/null) -lm -ldl -pthread
 
 define replay_rules
 $(call variant,replay-$1,$(MPI_CFLAGS_$1))

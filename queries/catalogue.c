@@ -1,121 +1,281 @@
 #include "queries/catalogue.h"
 
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
-#define RUN_WEIGHTS "runs|core-hours"
-#define JOB_WEIGHTS "runs|jobs|core-hours"
+#include "base/asset.h"
+#include "base/file.h"
+#include "base/suggest.h"
 
-/* clang-format off */
-#define JOB_VIEWS {                                                                                \
-    {"distribution", "jobs", SHAPE_JOB_DISTRIBUTION, TAKES_AT | TAKES_POPULATION,                  \
-     .weights = JOB_WEIGHTS},                                                                      \
-    {"comparison", "jobs", SHAPE_JOB_COMPARISON, TAKES_POPULATION, .weights = JOB_WEIGHTS},        \
-    {"groups", NULL, SHAPE_DISTRIBUTION, TAKES_BY | TAKES_AT | TAKES_POPULATION,                   \
-     .weights = JOB_WEIGHTS, .by = "cluster"}}
+enum { MOST_FILE_BYTES = 1 << 20 };
 
-#define FRACTION_VIEWS(statement) {                                                                \
-    {"distribution", statement, SHAPE_DISTRIBUTION, TAKES_BY | TAKES_AT,                           \
-     .weights = RUN_WEIGHTS}}
+#define BUILT_IN "queries/questions"
+#define SUFFIX ".sql"
 
-#define FUNCTION_VIEWS {                                                                           \
-    {"functions", .takes = TAKES_BY | TAKES_FUNCTION},                                             \
-    {"modes", .takes = TAKES_BY | TAKES_FUNCTION}}
-
-const struct question questions[] = {
-    {"overview", "How many jobs, runs, users and core-hours, and what share went on MPI?",
-     "overview",
-     .views = {{"overview", .takes = TAKES_BY, .sideways = true},
-               {"runs", .takes = TAKES_BY, .sideways = true}}},
-
-    {"coverage", "How much of the machine's work was profiled, and what is missing?",
-     "coverage", .of_jobs = true,
-     .views = {{"populations", .by = "reason"},
-               {"missing", .takes = TAKES_BY, .by = "reason"}}},
-
-    {"job-size", "How many nodes do jobs have, and are the profiled ones typical?",
-     "job-size", JOB_VIEWS, .unit = UNIT_COUNT, .of_jobs = true},
-
-    {"runtime", "How long do jobs take, and are the profiled ones typical?",
-     "runtime", JOB_VIEWS, .unit = UNIT_SECONDS, .of_jobs = true},
-
-    {"mpi-fraction", "What share of their time do runs spend in MPI?",
-     "fractions", FRACTION_VIEWS("mpi"), .unit = UNIT_FRACTION},
-
-    {"collective-fraction", "What share of their time do runs spend in collectives?",
-     "fractions", FRACTION_VIEWS("collective"), .unit = UNIT_FRACTION},
-
-    {"p2p-fraction", "What share of their time do runs spend in point-to-point calls?",
-     "fractions", FRACTION_VIEWS("p2p"), .unit = UNIT_FRACTION},
-
-    {"collectives", "Which collectives take the calls, the time and the bytes?",
-     "functions", FUNCTION_VIEWS, .rows_by = "function", .class = "collective"},
-
-    {"p2p", "Which point-to-point functions take the calls, the time and the bytes?",
-     "functions", FUNCTION_VIEWS, .rows_by = "function", .class = "p2p"},
-
-    {"functions", "Which functions of any class take the calls, the time and the bytes?",
-     "functions", FUNCTION_VIEWS, .rows_by = "function"},
-
-    {"message-sizes", "How large are the messages, by count, by time and by communicator size?",
-     "message-sizes", .unit = UNIT_BYTES,
-     .views = {{"messages", NULL, SHAPE_SIZE_DISTRIBUTION, TAKES_BY | TAKES_AT | TAKES_FUNCTION,
-                .weights = "messages|time|core-hours"},
-               {"runs", NULL, SHAPE_DISTRIBUTION, TAKES_BY | TAKES_AT | TAKES_FUNCTION,
-                .weights = RUN_WEIGHTS, .function = "MPI_Allreduce"},
-               {"bins", .takes = TAKES_BY | TAKES_FUNCTION},
-               {"cells", .takes = TAKES_FUNCTION, .by = "library"}}},
-
-    {"apps", "Which applications use the machine, and how much of their time is MPI?",
-     "apps", .rows_by = "app",
-     .views = {{"apps", .takes = TAKES_BY | TAKES_ORDER}}},
-
-    {"app-mix", "On which functions does each application spend its MPI time?",
-     "app-mix", .rows_by = "app|function",
-     .views = {{"functions", .by = "app"},
-               {"classes", .by = "app"}}},
-
-    {"threads", "Which thread levels are asked for, and which are really used?",
-     "threads",
-     .views = {{"levels", .takes = TAKES_BY},
-               {"combinations", .takes = TAKES_BY}}},
-
-    {"features", "Who uses which parts of MPI and which libraries, and what does nobody call?",
-     "features",
-     .views = {{"features", .takes = TAKES_BY},
-               {"libraries", .takes = TAKES_BY},
-               {.name = "unused"}}},
-
-    {"imbalance", "How much MPI time is waiting, and how evenly is the work shared?",
-     "waiting",
-     .views = {{"imbalance", .takes = TAKES_BY, .by = "app"}}},
-
-    {"savings", "How many core-hours would a faster MPI, or a faster function, save?",
-     "waiting",
-     .views = {{"savings", .takes = TAKES_BY | TAKES_FUNCTION | TAKES_SAVING}}},
-
-    {"scaling", "How do an application's MPI fraction and efficiency change with its ranks?",
-     "apps", .rows_by = "ranks",
-     .views = {{"scaling", .by = "ranks"}}},
-
-    {"counters", "What do PAPI's counters, CPU time and memory say of each application?",
-     "counters",
-     .views = {{"counters", .takes = TAKES_BY, .by = "app"}}},
-
-    {"trend", "How do the headline figures change by month, quarter or year?",
-     "overview",
-     .views = {{"trend", .takes = TAKES_BY, .by = "month"}}},
-
-    {"unidentified", "Which executables does no pattern name?",
-     "unidentified",
-     .views = {{.name = "unidentified"}}},
-
+static const struct header_key keys[] = {
+    {"view", KEY_SECTION, NULL},
+    {"table", KEY_SECTION, NULL},
+    {"question", KEY_TEXT, NULL},
+    {"position", KEY_TEXT, NULL},
+    {"like", KEY_TEXT, NULL},
+    {"about", KEY_TEXT, "runs|jobs"},
+    {"class", KEY_TEXT, "collective|p2p|rma|io|comm|datatype|other|init"},
+    {"needs", KEY_LIST, NULL},
+    {"keys", KEY_LIST, NULL},
+    {"shape", KEY_TEXT, SHAPES},
+    {"layout", KEY_TEXT, "rows|sideways"},
+    {"options", KEY_LIST, "by|function|population|faster|min-size|max-size"},
+    {"orders", KEY_LIST, NULL},
+    {"own-groups", KEY_LIST, NULL},
+    {"default.by", KEY_TEXT, NULL},
+    {"default.function", KEY_TEXT, NULL},
+    {"without-jobs", KEY_TEXT, NULL},
+    {"unknown", KEY_TEXT, NULL},
+    {"note", KEY_REPEATED, NULL},
+    {"notes-from", KEY_TEXT, NULL},
+    {"units.number", KEY_LIST, NULL},
+    {"units.count", KEY_LIST, NULL},
+    {"units.bytes", KEY_LIST, NULL},
+    {"units.seconds", KEY_LIST, NULL},
+    {"units.fraction", KEY_LIST, NULL},
+    {"units.time", KEY_LIST, NULL},
     {0}};
-/* clang-format on */
 
-const struct question *question_find(const char *name)
+/* The patterns serve only a site's file that declares no units. */
+static const struct {
+    enum column_unit unit;
+    const char *key, *pattern;
+} units[] = {
+    {UNIT_FRACTION, "units.fraction",
+     "(^|_)(share|fraction|c?cdf|coverage|efficiency|load_balance)$"},
+    {UNIT_NUMBER, "units.number", "(^|_)(core_hours|ratio|total|per_rank|per_rank_second)$"},
+    {UNIT_COUNT, "units.count",
+     "(^|_)(jobs|runs|users|projects|apps|calls|messages|ranks|nodes|low|high)$"},
+    {UNIT_BYTES, "units.bytes", "(^|_)bytes(_sent|_received)?$"},
+    {UNIT_SECONDS, "units.seconds", "(^|_)seconds$"},
+    {UNIT_TIME, "units.time", "^(submitted|started|ended)$"}};
+
+enum column_unit view_unit(const struct section *view, const char *column)
 {
-    for (const struct question *question = questions; question->name; question++)
-        if (strcmp(question->name, name) == 0)
-            return question;
-    return NULL;
+    bool declared = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
+        if (section_has(view, units[i].key, column))
+            return units[i].unit;
+        declared |= section_text(view, units[i].key) != NULL;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(units) && !declared; i++)
+        if (g_regex_match_simple(units[i].pattern, column, G_REGEX_RAW, 0))
+            return units[i].unit;
+    return UNIT_PLAIN;
+}
+
+static char *path_in(const char *folder, const char *name)
+{
+    return g_strconcat(folder, "/", name, SUFFIX, NULL);
+}
+
+/* NULL if there is no built-in query of that name. */
+static const char *built_in_text(const char *name)
+{
+    g_autofree char *path = path_in(BUILT_IN, name);
+    return asset_find(path);
+}
+
+/* The text after the `--` of the first line; NULL if that is no comment. */
+static char *first_comment(const char *text)
+{
+    text += strspn(text, " \t\n");
+    return g_str_has_prefix(text, "--") ? g_strstrip(g_strndup(text + 2, strcspn(text + 2, "\n")))
+                                        : NULL;
+}
+
+static bool has_header(const char *text)
+{
+    g_autofree char *comment = first_comment(text);
+    return comment && g_ascii_strncasecmp(comment, "question:", strlen("question:")) == 0;
+}
+
+/* Takes the sections of the built-in query `like`, with the file's own keys in place of its. */
+static int copy_other(struct query *query, const char *like, struct error *err)
+{
+    const struct section *top = query->sections->pdata[0];
+    if (!built_in_text(like))
+        return error_set(err, "like: there is no built-in query '%s'", like);
+    if (query->sections->len > 1 || top->body->len)
+        return error_set(err, "a file with 'like' has no statements of its own");
+    GPtrArray *other = header_parse(built_in_text(like), "--", keys, err);
+    if (!other)
+        return -1;
+    GHashTable *values = ((struct section *)other->pdata[0])->values;
+    GHashTableIter iterator;
+    void *key, *list;
+    for (g_hash_table_iter_init(&iterator, top->values);
+         g_hash_table_iter_next(&iterator, &key, &list);)
+        if (strcmp(key, "like") != 0)
+            g_hash_table_insert(values, key, g_ptr_array_ref(list));
+    g_ptr_array_unref(query->sections);
+    query->sections = other;
+    return 0;
+}
+
+/* The views share the keys at the top. A file without views is itself one, named as the query. */
+static int link_views(struct query *query, struct error *err)
+{
+    struct section *top = query->sections->pdata[0];
+    bool has_views = false;
+    for (guint i = 1; i < query->sections->len; i++) {
+        struct section *section = query->sections->pdata[i];
+        section->parent = strcmp(section->kind, "view") == 0 ? top : NULL;
+        has_views |= section->parent != NULL;
+    }
+    if (has_views)
+        return top->body->len ? error_set(err, "the first statement needs a line '-- view: NAME'")
+                              : 0;
+    top->kind = "view";
+    top->name = g_strdup(query->name);
+    return 0;
+}
+
+static int parse(struct query *query, const char *text, struct error *err)
+{
+    query->has_header = has_header(text);
+    query->sections = header_parse(query->has_header ? text : "", "--", keys, err);
+    if (!query->sections)
+        return -1;
+    if (!query->has_header)
+        g_string_assign(((struct section *)query->sections->pdata[0])->body, text);
+    for (const char *like; (like = section_text(query->sections->pdata[0], "like"));)
+        if (copy_other(query, like, err) < 0)
+            return -1;
+    query->shared = header_parse(asset_get("queries/tables.sql"), "--", keys, err);
+    return query->shared ? link_views(query, err) : -1;
+}
+
+static int refuse_name(const struct config *config, const char *name, struct error *err)
+{
+    AUTO_TABLE list = {0};
+    struct suggestion suggestion = {.typed = name};
+    int result = query_list(config, &list, err);
+    for (size_t row = 0; row < table_rows(&list); row++)
+        suggest_consider(&suggestion, table_text(&list, row, "query"));
+    if (result < 0)
+        return -1;
+    return error_usage(err, "there is no query '%s'%s", name,
+                       suggestion.hint[0] ? suggestion.hint : "; 'mpicensus query' lists them");
+}
+
+int catalogue_read(struct query *query, const struct config *config, const char *name,
+                   struct error *err)
+{
+    const char *built_in = built_in_text(name);
+    *query = (struct query){
+        .name = g_strdup(name),
+        .path = path_in(built_in ? BUILT_IN : config_text(config, "query.folder"), name)};
+    if (!built_in && (strchr(name, '/') || !g_file_test(query->path, G_FILE_TEST_EXISTS)))
+        return refuse_name(config, name, err);
+    g_autofree char *text =
+        built_in ? g_strdup(built_in) : file_read_text(query->path, MOST_FILE_BYTES, err);
+    if (!text)
+        return -1;
+    return parse(query, text, err) < 0 ? error_context(err, "%s", query->path) : 0;
+}
+
+void query_free(struct query *query)
+{
+    g_clear_pointer(&query->sections, g_ptr_array_unref);
+    g_clear_pointer(&query->shared, g_ptr_array_unref);
+    g_clear_pointer(&query->name, g_free);
+    g_clear_pointer(&query->path, g_free);
+}
+
+const struct section *query_table(const struct query *query, const char *name)
+{
+    const struct section *own = section_find(query->sections, "table", name);
+    return own ? own : section_find(query->shared, "table", name);
+}
+
+static char *name_of(const char *path)
+{
+    char *name = g_path_get_basename(path);
+    name[strlen(name) - strlen(SUFFIX)] = '\0';
+    return name;
+}
+
+/* A query without a position comes after those that have one. */
+static int compare_positions(const void *one, const void *other)
+{
+    size_t a = section_count(((const struct query *)one)->sections->pdata[0], "position") - 1;
+    size_t b = section_count(((const struct query *)other)->sections->pdata[0], "position") - 1;
+    return (a > b) - (a < b);
+}
+
+static int list_built_in(struct table *table, struct error *err)
+{
+    g_autoptr(GArray) queries = g_array_new(FALSE, TRUE, sizeof(struct query));
+    g_array_set_clear_func(queries, (GDestroyNotify)query_free);
+    for (const struct asset *asset = assets; asset->path; asset++) {
+        if (!g_str_has_prefix(asset->path, BUILT_IN))
+            continue;
+        struct query query = {.name = name_of(asset->path)};
+        int result = parse(&query, asset->text, err);
+        g_array_append_val(queries, query);
+        if (result < 0)
+            return error_context(err, "%s", asset->path);
+    }
+    g_array_sort(queries, compare_positions);
+    for (guint i = 0; i < queries->len; i++) {
+        const struct query *query = &g_array_index(queries, struct query, i);
+        table_add_text(table, query->name);
+        table_add_text(table, section_text(query->sections->pdata[0], "question"));
+    }
+    return 0;
+}
+
+/* A file that cannot be read is listed with the reason, so that it hides no other. */
+static void list_file(struct table *table, const char *path)
+{
+    struct error err = {0};
+    struct query query = {.name = name_of(path)};
+    g_autofree char *text = file_read_text(path, MOST_FILE_BYTES, &err);
+    g_autofree char *comment = text ? first_comment(text) : NULL;
+    if (built_in_text(query.name)) {
+        table_add_note(table, "%s is not used, because a built-in query has its name.", path);
+    } else {
+        table_add_text(table, query.name);
+        table_add_text(table, !text || parse(&query, text, &err) < 0 ? err.text
+                              : query.has_header
+                                  ? section_text(query.sections->pdata[0], "question")
+                                  : comment);
+    }
+    query_free(&query);
+}
+
+static int is_query_file(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.' && g_str_has_suffix(entry->d_name, SUFFIX);
+}
+
+int query_list(const struct config *config, struct table *table, struct error *err)
+{
+    table_add_column(table, "query", UNIT_PLAIN);
+    table_add_column(table, "answers", UNIT_PLAIN);
+    if (list_built_in(table, err) < 0)
+        return -1;
+    const char *folder = config_text(config, "query.folder");
+    struct dirent **entries;
+    int count = scandir(folder, &entries, is_query_file, alphasort);
+    if (count < 0) {
+        bool optional =
+            errno == ENOENT && config_layer_of(config, "query.folder") == CONFIG_DEFAULT;
+        return optional ? 0 : error_errno(err, "cannot list the queries in %s", folder);
+    }
+    for (int i = 0; i < count; i++) {
+        g_autofree char *path = g_strconcat(folder, "/", entries[i]->d_name, NULL);
+        list_file(table, path);
+        free(entries[i]);
+    }
+    free(entries);
+    return 0;
 }

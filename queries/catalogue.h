@@ -1,59 +1,40 @@
-/* The built-in questions. Each has a file in queries/questions/, and one or more views.
- *
- * A view names a statement of that file. In front of it go `calls` (or `sizes`, under a range of
- * sizes) and `shared`, where the file has them. The session provides whichever of these it
- * mentions: run_totals and job_totals, from the file's statements of those names; call_totals,
- * counter_totals and size_totals; chosen_run, chosen_job. A column `label` takes the grouping's
- * name, or is dropped. The rows of the statement `notes` are sentences to go under the answer. A
- * view may have notes and totals of its own, named as in VIEW_notes and VIEW_run_totals. */
+/* Finds and reads the query files: the built-in ones in queries/questions/, and the site's in the
+ * folder query.folder. docs/own-queries.md describes their form. */
 #pragma once
 
+#include "base/config.h"
+#include "queries/header.h"
 #include "queries/table.h"
 
-enum shape {
+struct query {
+    char *name;
+    char *path;      /* for messages */
+    bool has_header; /* a site's file may be just a statement */
+    /* The first has the keys for the whole query. There is at least one of the kind "view". */
+    GPtrArray *sections;
+    GPtrArray *shared; /* the sections of queries/tables.sql */
+};
+
+/* An unknown name is a usage error. Free `query` even if it fails. */
+int catalogue_read(struct query *query, const struct config *config, const char *name,
+                   struct error *err);
+void query_free(struct query *query);
+
+/* The query's own table of that name, or else the shared one; NULL if there is none. */
+const struct section *query_table(const struct query *query, const char *name);
+
+/* As the view declares it. If it declares no units at all, the column's name decides. */
+enum column_unit view_unit(const struct section *view, const char *column);
+
+/* Fills an empty table with the columns `query` and `answers`. */
+int query_list(const struct config *config, struct table *table, struct error *err);
+
+/* The values of the key `shape`, in the order of enum answer_shape. */
+#define SHAPES "table|distribution|job-distribution|job-comparison|size-distribution"
+enum answer_shape {
     SHAPE_TABLE,
-    SHAPE_DISTRIBUTION,     /* from rows of a group's key, a value and core-hours */
-    SHAPE_JOB_DISTRIBUTION, /* the same, with the bits of enum population for a key */
+    SHAPE_DISTRIBUTION,
+    SHAPE_JOB_DISTRIBUTION,
     SHAPE_JOB_COMPARISON,
-    SHAPE_SIZE_DISTRIBUTION /* from rows of a label, a bin and a weight */
+    SHAPE_SIZE_DISTRIBUTION
 };
-
-/* The options of struct query_options that a view takes. */
-enum takes {
-    TAKES_BY = 1,
-    TAKES_AT = 2,
-    TAKES_POPULATION = 4,
-    TAKES_FUNCTION = 8,
-    TAKES_ORDER = 16,
-    TAKES_SAVING = 32
-};
-
-struct view {
-    const char *name;
-    const char *statement; /* NULL if it is the view's name */
-    enum shape shape;
-    unsigned takes;
-    const char *weights;  /* "runs|core-hours", the default first; NULL if it takes none */
-    const char *by;       /* its grouping unless --by gives another; NULL for none */
-    const char *function; /* its functions unless --function names others; NULL for all */
-    bool sideways;
-};
-
-enum { MOST_VIEWS = 4 };
-
-struct question {
-    const char *name;
-    const char *answers;
-    const char *file;
-    struct view views[MOST_VIEWS + 1]; /* ends with an empty one */
-    const char *class;                 /* of the functions that it lists */
-    const char *rows_by;               /* what its rows are of anyway: "app|function" */
-    enum column_unit unit;             /* of a distribution's values */
-    bool of_jobs;                      /* it is about job records, and not runs */
-};
-
-/* Ends with an empty one. */
-extern const struct question questions[];
-
-/* NULL if there is none. */
-const struct question *question_find(const char *name);

@@ -15,18 +15,19 @@ CREATE TEMP VIEW chosen_run AS SELECT * FROM run WHERE %s;
 -- A later component of a heterogeneous job has the runs of the first.
 CREATE TEMP VIEW led_job AS
 SELECT *,
-       iif(leader IS NULL, id,
-           (SELECT first.id FROM job AS first
-            WHERE first.job_id = job.leader AND first.cluster IS job.cluster
-                  AND abs(first.started - job.started) < 3600)) AS first_id
+       CASE WHEN leader IS NULL THEN id
+            ELSE (SELECT first.id FROM job AS first
+                  WHERE first.job_id = job.leader AND first.cluster IS job.cluster
+                        AND abs(first.started - job.started) < 3600)
+       END AS first_id
 FROM job;
 
-CREATE TEMP VIEW judged_job AS
+CREATE TEMP VIEW classified_job AS
 SELECT *,
        local_month(started) AS month, runs > 0 AS profiled,
-       iif(runs > 0, job_has_production_run(first_id),
-           seconds >= %!.17g AND file_name(coalesce(step_name, name, '')) IN production_name)
-           AS production,
+       CASE WHEN runs > 0 THEN job_has_production_run(first_id)
+            ELSE seconds >= %!.17g AND file_name(coalesce(step_name, name, '')) IN production_name
+       END AS production,
        job_runs(id) AS joined_runs,
        job_partial_runs(id) AS partial_runs,
        CASE WHEN runs > 0 THEN NULL
@@ -35,14 +36,32 @@ SELECT *,
                            WHERE note.job_id = job.job_id AND note.user IS job.user
                                  AND written >= job.started - 300
                                  AND written <= coalesce(job.ended + 300, written)),
-                          iif(ended IS NULL AND state = 'RUNNING', 'still_running', 'unknown'))
+                          CASE WHEN ended IS NULL AND state = 'RUNNING' THEN 'still_running'
+                               ELSE 'unknown' END)
        END AS reason
 FROM led_job AS job;
 
-CREATE TEMP VIEW chosen_job AS SELECT * FROM judged_job WHERE %s;
+-- `population` has the bits of enum population.
+CREATE TEMP VIEW chosen_job AS
+SELECT *, profiled + CASE WHEN jobs_are_classified() THEN 2 * production ELSE 0 END AS population
+FROM classified_job WHERE %s;
 
--- name: executable_totals
-SELECT executable, 1 AS runs, core_hours FROM scope_run;
+-- name: public_views
+-- Temporary views go before the database's own of the same name.
+CREATE TEMP VIEW runs AS SELECT * FROM main.runs WHERE run_id IN (SELECT run_id FROM chosen_run);
+CREATE TEMP VIEW calls AS SELECT * FROM main.calls WHERE run_id IN (SELECT run_id FROM chosen_run);
+CREATE TEMP VIEW sizes AS SELECT * FROM main.sizes WHERE run_id IN (SELECT run_id FROM chosen_run);
+CREATE TEMP VIEW counters AS
+SELECT * FROM main.counters WHERE run_id IN (SELECT run_id FROM chosen_run);
+
+CREATE TEMP VIEW jobs AS
+SELECT * FROM main.jobs
+WHERE (job_id, started, coalesce(cluster, '')) IN (
+    SELECT job_id, started, coalesce((SELECT text FROM name WHERE id = job.cluster), '')
+    FROM chosen_job AS job);
+
+-- name: executable_hours
+SELECT executable, core_hours FROM scope_run;
 
 -- name: cuts_a_key
 -- Whether the period takes only some of the runs that the roll-ups count together.
@@ -50,31 +69,34 @@ SELECT EXISTS (SELECT 1 FROM rollup_key
                WHERE (first_start < ?1 AND last_start >= ?1)
                      OR (first_start < ?2 AND last_start >= ?2));
 
--- name: executable_totals_by_key
-SELECT executable, runs, core_hours FROM scope_key;
+-- name: executable_hours_by_key
+SELECT executable, core_hours FROM scope_key;
 
 -- name: production_executables
--- Takes the name of one of the two totals above, and the least share.
+-- Takes the sums of one of the two statements above, and the least share.
 INSERT INTO production_executable
-WITH named AS (SELECT id, file_name(iif(script = '', path, script)) AS name FROM executable),
+WITH named AS (SELECT id, file_name(coalesce(nullif(script, ''), path)) AS name FROM executable),
 used AS (SELECT name, total(core_hours) AS core_hours
-         FROM %s JOIN named ON named.id = executable GROUP BY name)
+         FROM (%s) JOIN named ON named.id = executable GROUP BY name)
 SELECT id FROM named
 WHERE name IN (SELECT name FROM used
                WHERE core_hours >= %!.17g * (SELECT total(core_hours) FROM used));
 
--- name: name_totals
-SELECT iif(runs > 0, NULL, file_name(coalesce(step_name, name, ''))) AS name, 1 AS jobs, core_hours
+-- name: name_hours
+SELECT CASE WHEN runs > 0 THEN NULL ELSE file_name(coalesce(step_name, name, '')) END AS name,
+       core_hours
 FROM scope_job;
 
 -- name: production_names
--- Takes the least share.
+-- Takes the sums of the statement above, and the least share.
 INSERT INTO production_name
+WITH name_totals AS (%s)
 SELECT name FROM name_totals
 WHERE name IS NOT NULL
       AND coalesce(core_hours, 0) >= %!.17g * (SELECT total(core_hours) FROM name_totals)
 UNION
-SELECT file_name(iif(script = '', path, script)) FROM executable WHERE id IN production_executable;
+SELECT file_name(coalesce(nullif(script, ''), path)) FROM executable
+WHERE id IN production_executable;
 
 -- name: marked_runs
 -- Takes the conditions for a production run, and for a chosen one.

@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "base/format.h"
-#include "base/memory.h"
 
 enum { SIGNIFICANT = 15, LEAST_BITS = 64 };
 
@@ -19,7 +18,7 @@ static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  
 /* Finds the digits and how many of them follow the point. False if the rounding is in doubt. */
 static bool scale(double number, int64_t *digits, size_t *decimals)
 {
-    *decimals = COUNT_OF(powers) - 1;
+    *decimals = G_N_ELEMENTS(powers) - 1;
     while (number * powers[*decimals] >= powers[SIGNIFICANT])
         --*decimals;
     long double scaled = (long double)number * powers[*decimals];
@@ -29,13 +28,13 @@ static bool scale(double number, int64_t *digits, size_t *decimals)
     return fabs(rest - 0.5) > DOUBT && scaled >= powers[SIGNIFICANT - 1];
 }
 
-void digits_add(struct text *out, double number)
+void digits_add(GString *out, double number)
 {
     int64_t digits;
     size_t decimals;
     if (LDBL_MANT_DIG < LEAST_BITS || !(number >= LEAST && number < MOST) ||
         !scale(number, &digits, &decimals)) {
-        text_add(out, format_exact(number).text);
+        g_string_append(out, format_exact(number).text);
         return;
     }
     for (; decimals && digits % 10 == 0; decimals--)
@@ -47,5 +46,5 @@ void digits_add(struct text *out, double number)
             *--start = '.';
         *--start = (char)('0' + digits % 10);
     }
-    text_add_bytes(out, start, (size_t)(text + sizeof text - start));
+    g_string_append_len(out, start, text + sizeof text - start);
 }

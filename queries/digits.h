@@ -3,4 +3,4 @@
 
 #include "base/text.h"
 
-void digits_add(struct text *out, double number);
+void digits_add(GString *out, double number);

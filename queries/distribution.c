@@ -12,7 +12,7 @@ static const double CLOSE = 0.1, SOMEWHAT = 0.25;
 
 void distribution_add_columns(struct table *table, const struct request *request)
 {
-    table_add_column(table, "value", request->question->unit);
+    table_add_column(table, "value", request->unit);
     table_add_column(table, "cdf", UNIT_FRACTION);
     table_add_column(table, "ccdf", UNIT_FRACTION);
     if (request->group_column)
@@ -58,7 +58,7 @@ static void add_steps(struct table *table, const struct request *request, const 
 
 static bool by_core_hours(const struct request *request)
 {
-    return strcmp(request->weight, "core-hours") == 0;
+    return strcmp(request->options.weight, "core-hours") == 0;
 }
 
 static void note_basis(struct table *table, const struct request *request,
@@ -99,7 +99,7 @@ void distribution_of_groups(struct table *table, const struct request *request,
                             const struct samples *samples, const struct groups *groups,
                             const char *noun)
 {
-    struct group_range *ranges = mem_alloc(groups->count + 1, sizeof *ranges);
+    g_autofree struct group_range *ranges = g_malloc0_n(groups->count + 1, sizeof *ranges);
     size_t range_count = 0;
     for (size_t i = 0; i < samples->count; i++) {
         const struct sample *sample = &samples->items[i];
@@ -116,10 +116,10 @@ void distribution_of_groups(struct table *table, const struct request *request,
         add_steps(table, request, &steps, request->group_column ? ranges[i].label : NULL, &basis);
         free(steps.items);
     }
-    free(ranges);
     note_basis(table, request, &basis, noun);
-    if (samples->unknown && request->question->unit == UNIT_FRACTION)
-        table_add_note(table, "Left out because their MPI fraction is unknown: %s.",
+    const char *unknown = section_text(request->view, "unknown");
+    if (samples->unknown && unknown)
+        table_add_note(table, "Left out because their %s is unknown: %s.", unknown,
                        format_count((double)samples->unknown).text);
 }
 
@@ -149,7 +149,7 @@ static struct comparison compare(const struct request *request, const struct sam
 static struct formatted describe_median(const struct request *request, const struct steps *steps)
 {
     double median = steps_quantile(steps, 0.5);
-    return request->question->unit == UNIT_SECONDS ? format_seconds(median) : format_count(median);
+    return request->unit == UNIT_SECONDS ? format_seconds(median) : format_count(median);
 }
 
 /* Also frees the comparison. */
@@ -188,7 +188,7 @@ static void add_side(struct table *table, const char *name, const struct steps *
     static const double shares[] = {0.1, 0.5, 0.9};
     table_add_text(table, name);
     table_add_integer(table, (int64_t)steps->counted);
-    for (size_t i = 0; i < COUNT_OF(shares); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(shares); i++)
         table_add_real(table, steps_quantile(steps, shares[i]));
     table_add_real(table, distance);
 }
@@ -198,9 +198,9 @@ void distribution_compare_jobs(struct table *table, const struct request *reques
 {
     table_add_column(table, "sample", UNIT_PLAIN);
     table_add_column(table, "jobs", UNIT_COUNT);
-    table_add_column(table, "p10", request->question->unit);
-    table_add_column(table, "median", request->question->unit);
-    table_add_column(table, "p90", request->question->unit);
+    table_add_column(table, "p10", request->unit);
+    table_add_column(table, "median", request->unit);
+    table_add_column(table, "p90", request->unit);
     table_add_column(table, "distance", UNIT_NUMBER);
     struct comparison sides = compare(request, samples);
     if (samples->count) {

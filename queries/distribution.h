@@ -15,7 +15,7 @@ void distribution_of_jobs(struct table *table, const struct request *request,
 void distribution_compare_jobs(struct table *table, const struct request *request,
                                const struct samples *samples);
 
-/* From rows of a label, a bin and a weight, with those of one label together. */
+/* From the columns `label`, `bin`, `messages`, `seconds` and `core_hours`, sorted by label. */
 int distribution_of_sizes(struct table *table, const struct request *request, struct db *db,
                           sqlite3_stmt *rows, struct error *err);
 

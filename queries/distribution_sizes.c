@@ -73,40 +73,52 @@ static bool add_histogram(struct table *table, const struct request *request,
     return exact;
 }
 
-static bool has_label(const struct histogram *histogram, sqlite3_stmt *row)
+static bool has_label(const struct histogram *histogram, sqlite3_stmt *row, int column)
 {
-    if (sqlite3_value_type(histogram->label) != sqlite3_column_type(row, 0))
+    if (sqlite3_value_type(histogram->label) != sqlite3_column_type(row, column))
         return false;
-    if (sqlite3_column_type(row, 0) != SQLITE_TEXT)
-        return sqlite3_value_int64(histogram->label) == sqlite3_column_int64(row, 0);
-    return strcmp((const char *)sqlite3_value_text(histogram->label), db_column_text(row, 0)) == 0;
+    if (sqlite3_column_type(row, column) != SQLITE_TEXT)
+        return sqlite3_value_int64(histogram->label) == sqlite3_column_int64(row, column);
+    return strcmp((const char *)sqlite3_value_text(histogram->label),
+                  db_column_text(row, column)) == 0;
 }
 
-static const char *describe_weight(const char *weight)
-{
-    if (strcmp(weight, "time") == 0)
-        return "the time in these calls";
-    return strcmp(weight, "core-hours") == 0 ? "the core-hours in these calls" : "the messages";
-}
+/* In the order of WEIGHTS. */
+#define WEIGHTS "messages|time|core-hours"
+static const struct weight {
+    const char *column, *words;
+} weights[] = {{"messages", "the messages"},
+               {"seconds", "the time in these calls"},
+               {"core_hours", "the core-hours in these calls"}};
 
 int distribution_of_sizes(struct table *table, const struct request *request, struct db *db,
                           sqlite3_stmt *rows, struct error *err)
 {
     struct histogram histogram = {0};
     bool exact = true;
-    int more;
+    const struct weight *weight = &weights[choice_index(request->options.weight, WEIGHTS)];
+    int labels, bins, values, more;
+    if ((labels = sql_find_column(rows, "label", err)) < 0 ||
+        (bins = sql_find_column(rows, "bin", err)) < 0 ||
+        (values = sql_find_column(rows, weight->column, err)) < 0)
+        return -1;
     distribution_add_columns(table, request);
     while ((more = db_step(db, rows, err)) > 0) {
-        if (histogram.label && !has_label(&histogram, rows))
+        if (histogram.label && !has_label(&histogram, rows, labels))
             exact &= add_histogram(table, request, &histogram);
         if (request->group_column && !histogram.label)
-            histogram.label = sqlite3_value_dup(sqlite3_column_value(rows, 0));
-        histogram.weights[sqlite3_column_int(rows, 1)] = sqlite3_column_double(rows, 2);
+            histogram.label = sqlite3_value_dup(sqlite3_column_value(rows, labels));
+        int64_t bin = sqlite3_column_int64(rows, bins);
+        if (bin < 0 || bin >= BIN_COUNT) {
+            more = error_set(err, "'%s' is not the number of a bin", db_column_text(rows, bins));
+            break;
+        }
+        histogram.weights[bin] += sqlite3_column_double(rows, values);
     }
     exact &= add_histogram(table, request, &histogram);
     if (table_rows(table))
         table_add_note(table, "Shares are of %s: cdf at or below the size, ccdf at or above.",
-                       describe_weight(request->weight));
+                       weight->words);
     if (!exact)
         table_add_note(table, "Sizes between two powers of two are counted together, so a share "
                               "at such a size is unknown.");

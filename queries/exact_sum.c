@@ -49,8 +49,7 @@ static void give_result(sqlite3_context *context)
 
 int sql_add_exact_sum(struct db *db, struct error *err)
 {
-    int code =
-        sqlite3_create_window_function(db->handle, "sum", 1, SQLITE_UTF8 | SQLITE_INNOCUOUS, NULL,
-                                       step, give_result, give_result, step_back, NULL);
+    int code = sqlite3_create_window_function(db->handle, "sum", 1, SQLITE_UTF8, NULL, step,
+                                              give_result, give_result, step_back, NULL);
     return code == SQLITE_OK ? 0 : db_error(db, err);
 }

@@ -51,48 +51,48 @@ static struct formatted format_moment(int64_t epoch)
 }
 
 /* Gives `words`, ready for its next clause. */
-static struct text *next_clause(struct text *words)
+static GString *next_clause(GString *words)
 {
-    text_add(words, words->length ? ", " : "");
+    g_string_append(words, words->len ? ", " : "");
     return words;
 }
 
-static void describe_period(struct text *words, const struct filter *filter)
+static void describe_period(GString *words, const struct filter *filter)
 {
     int year = clock_local(filter->from).tm_year + TM_FIRST_YEAR;
     if (filter->from == clock_midnight(year, 1, 1) &&
         filter->to == clock_midnight(year + 1, 1, 1)) {
-        text_printf(words, "%d", year);
+        g_string_append_printf(words, "%d", year);
         return;
     }
     if (filter->from)
-        text_printf(words, "from %s", format_moment(filter->from).text);
+        g_string_append_printf(words, "from %s", format_moment(filter->from).text);
     if (filter->to)
-        text_printf(words, "%s %s", filter->from ? " until" : "before",
-                    format_moment(filter->to).text);
+        g_string_append_printf(words, "%s %s", filter->from ? " until" : "before",
+                               format_moment(filter->to).text);
 }
 
-void filter_describe(struct text *out, const struct filter *filter)
+void filter_describe(GString *out, const struct filter *filter)
 {
-    struct text words = {0};
-    describe_period(&words, filter);
+    g_autoptr(GString) words = g_string_new(NULL);
+    describe_period(words, filter);
     for (enum filter_kind kind = 0; kind < FILTER_KINDS; kind++) {
         const char *const *names = filter->names[kind];
         if (names[0])
-            text_printf(next_clause(&words), "%s %s", filter_kind_name(kind), names[0]);
+            g_string_append_printf(next_clause(words), "%s %s", filter_kind_name(kind), names[0]);
         for (size_t i = 1; names[0] && names[i]; i++)
-            text_printf(&words, " or %s", names[i]);
+            g_string_append_printf(words, " or %s", names[i]);
     }
     if (filter->min_ranks)
-        text_printf(next_clause(&words), "at least %" PRId64 " ranks", filter->min_ranks);
+        g_string_append_printf(next_clause(words), "at least %" PRId64 " ranks", filter->min_ranks);
     if (filter->max_ranks)
-        text_printf(next_clause(&words), "at most %" PRId64 " ranks", filter->max_ranks);
+        g_string_append_printf(next_clause(words), "at most %" PRId64 " ranks", filter->max_ranks);
     if (filter->min_seconds > 0)
-        text_printf(next_clause(&words), "at least %s", format_seconds(filter->min_seconds).text);
+        g_string_append_printf(next_clause(words), "at least %s",
+                               format_seconds(filter->min_seconds).text);
     if (filter->complete)
-        text_add(next_clause(&words), "complete runs");
+        g_string_append(next_clause(words), "complete runs");
     if (filter->production)
-        text_add(next_clause(&words), "production runs");
-    text_add(out, text_get(&words));
-    text_free(&words);
+        g_string_append(next_clause(words), "production runs");
+    g_string_append(out, words->str);
 }

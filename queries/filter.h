@@ -43,4 +43,4 @@ bool filter_year_before(struct filter *filter);
 bool filter_needs_runs(const struct filter *filter);
 
 /* Appends it in words, such as "2026, user user1, production runs"; nothing if it chooses all. */
-void filter_describe(struct text *out, const struct filter *filter);
+void filter_describe(GString *out, const struct filter *filter);

@@ -6,46 +6,47 @@
 #include "base/suggest.h"
 #include "base/text.h"
 
-#define BY_NAME(column) #column, #column, #column, "(SELECT text FROM name WHERE id = ?1)", false
+#define BY_NAME(column)                                                                            \
+#column, #column, #column, "(SELECT text FROM name WHERE id = ?1)", ORDER_BY_SIZE
 
 /* A project with a field of its own has a key below 0. */
-#define FIELD_KEY "iif(project IN (SELECT project FROM project_field), -project, executable)"
+#define FIELD_KEY                                                                                  \
+    "CASE WHEN project IN (SELECT project FROM project_field) THEN -project ELSE executable END"
 #define FIELD_LABEL                                                                                \
-    "iif(?1 < 0, (SELECT field FROM project_field WHERE project = -?1),"                           \
-    "            (SELECT field FROM executable WHERE id = ?1))"
+    "CASE WHEN ?1 < 0 THEN (SELECT field FROM project_field WHERE project = -?1)"                  \
+    " ELSE (SELECT field FROM executable WHERE id = ?1) END"
 
 static const struct grouping groupings[] = {
-    {"none", "NULL", "NULL", "NULL", false},
+    {"none", "NULL", "NULL", "NULL", ORDER_BY_SIZE},
     {BY_NAME(cluster)},
     {BY_NAME(partition)},
     {BY_NAME(user)},
     {BY_NAME(project)},
-    {"app", "executable", NULL, "(SELECT app FROM executable WHERE id = ?1)", false},
-    {"field", FIELD_KEY, NULL, FIELD_LABEL, false},
+    {"app", "executable", NULL, "(SELECT app FROM executable WHERE id = ?1)", ORDER_BY_SIZE},
+    {"field", FIELD_KEY, NULL, FIELD_LABEL, ORDER_BY_SIZE},
     {"library", "library", NULL, "(SELECT trim(name || ' ' || version) FROM library WHERE id = ?1)",
-     false},
-    {"ranks", "ranks", NULL, "?1", true},
-    {"month", "month", "month", "printf('%04d-%02d', ?1 / 12, ?1 % 12 + 1)", true},
-    {"quarter", "month", "month", "printf('%04d-Q%d', ?1 / 12, ?1 % 12 / 3 + 1)", true},
-    {"year", "month", "month", "printf('%04d', ?1 / 12)", true},
-    {"name", NULL, "name", "?1", false},
-    {"reason", NULL, "reason", "?1", false}};
+     ORDER_BY_SIZE},
+    {"ranks", "ranks", NULL, "?1", ORDER_BY_LABEL},
+    {"month", "month", "month", "printf('%04d-%02d', ?1 / 12, ?1 % 12 + 1)", ORDER_BY_PERIOD},
+    {"quarter", "month", "month", "printf('%04d-Q%d', ?1 / 12, ?1 % 12 / 3 + 1)", ORDER_BY_PERIOD},
+    {"year", "month", "month", "printf('%04d', ?1 / 12)", ORDER_BY_PERIOD},
+    {"name", NULL, "name", "?1", ORDER_BY_SIZE},
+    {"reason", NULL, "reason", "?1", ORDER_BY_SIZE}};
 
 const struct grouping *const no_grouping = &groupings[0];
 
 const struct grouping *grouping_find(const char *name, struct error *err)
 {
     struct suggestion suggestion = {.typed = name};
-    struct text names = {0};
-    for (size_t i = 0; i < COUNT_OF(groupings); i++) {
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(groupings); i++) {
         if (strcmp(groupings[i].name, name) == 0)
             return &groupings[i];
         suggest_consider(&suggestion, groupings[i].name);
     }
-    for (size_t i = 0; i < COUNT_OF(groupings) && !suggestion.hint[0]; i++)
-        text_printf(&names, "%s%s", i ? "|" : "; the groups are ", groupings[i].name);
-    error_usage(err, "--by cannot be '%s'%s%s", name, suggestion.hint, text_get(&names));
-    text_free(&names);
+    for (size_t i = 0; i < G_N_ELEMENTS(groupings) && !suggestion.hint[0]; i++)
+        g_string_append_printf(names, "%s%s", i ? "|" : "; the groups are ", groupings[i].name);
+    error_usage(err, "--by cannot be '%s'%s%s", name, suggestion.hint, names->str);
     return NULL;
 }
 
@@ -56,9 +57,8 @@ int groups_start(struct groups *groups, struct db *db, const struct grouping *gr
                               .by_number = MAP_OF(int64_t),
                               .by_text = MAP_OF(int64_t),
                               .by_label = MAP_OF(int64_t)};
-    char *sql = mem_printf("SELECT %s", grouping->label);
+    g_autofree char *sql = g_strdup_printf("SELECT %s", grouping->label);
     int code = sqlite3_prepare_v2(db->handle, sql, -1, &groups->labeller, NULL);
-    free(sql);
     if (code != SQLITE_OK)
         return db_error(db, err);
     groups->grouping = grouping;

@@ -9,7 +9,7 @@ struct grouping {
     const char *name;
     const char *run_key, *job_key;
     const char *label;
-    bool ordered; /* its groups are listed by label, and not by size */
+    enum { ORDER_BY_SIZE, ORDER_BY_LABEL, ORDER_BY_PERIOD } order; /* of its groups in a table */
 };
 
 /* Puts everything in one group, whose label is NULL. */

@@ -1,96 +1,97 @@
-/* Finds a question among the built-in ones and the site's, and adds the notes that all share. */
+/* Runs a view's statement, and gives the rows the shape that its header declares. */
 #include "queries/query.h"
 
+#include <math.h>
+
 #include "base/format.h"
-#include "base/memory.h"
-#include "base/suggest.h"
-#include "queries/answer.h"
-#include "queries/site.h"
-#include "queries/sql.h"
+#include "queries/distribution.h"
+#include "queries/needs.h"
+#include "queries/notes.h"
 
-int query_list(const struct config *config, struct table *table, struct error *err)
+/* Rounding errors can leave a share just under 1, which would print as ">99.9%". */
+static void round_whole_shares(struct table *table)
 {
-    table_add_column(table, "query", UNIT_PLAIN);
-    table_add_column(table, "answers", UNIT_PLAIN);
-    for (const struct question *question = questions; question->name; question++) {
-        table_add_text(table, question->name);
-        table_add_text(table, question->answers);
+    static const double ROUNDING = 1e-12;
+    for (size_t at = 0; at < table->cell_count; at++) {
+        struct cell *cell = &table->cells[at];
+        if (cell->type == CELL_REAL && fabs(cell->real - 1) < ROUNDING)
+            cell->real = 1;
     }
-    return site_list(config, table, err);
 }
 
-static int refuse_name(const struct config *config, const char *name, struct error *err)
-{
-    struct table list = {0};
-    struct suggestion suggestion = {.typed = name};
-    int result = query_list(config, &list, err);
-    for (size_t row = 0; row < table_rows(&list); row++)
-        suggest_consider(&suggestion, table_text(&list, row, "query"));
-    table_free(&list);
-    if (result < 0)
-        return -1;
-    return error_usage(err, "there is no query '%s'%s", name,
-                       suggestion.hint[0] ? suggestion.hint : "; 'mpicensus query' lists them");
-}
-
-/* Leaves either a built-in question in `request`, or the path of the site's file in `*path`. */
-static int find_query(const struct config *config, const char *name,
-                      const struct query_options *options, struct request *request, char **path,
+static int fill_table(const struct needs *needs, sqlite3_stmt *rows, struct table *table,
                       struct error *err)
 {
-    const struct question *question = question_find(name);
-    if (question)
-        return request_read(request, question, options, err);
-    if (!(*path = site_find(config, name)))
-        return refuse_name(config, name, err);
-    const char *option = request_first_option(options);
-    return option ? error_usage(err, "the query %s does not take --%s", name, option) : 0;
+    const struct request *request = needs->request;
+    const struct section *view = request->view;
+    if (sql_fill_table(needs->session->db, rows, table, err) < 0)
+        return -1;
+    for (size_t i = 0; i < table->column_count; i++)
+        table->columns[i].unit = view_unit(view, table->columns[i].name);
+    if (request->group_column && table_column(table, "label"))
+        table_rename_column(table, request->group_column, NULL); /* no two may have one name */
+    else if (request->group_column && request->options.by)
+        return error_set(err, "--by needs a column 'label'");
+    if (section_has(view, "options", "by") || section_text(view, "default.by"))
+        table_rename_column(table, "label", request->group_column);
+    if (request->query.has_header)
+        round_whole_shares(table);
+    table->sideways = section_has(view, "layout", "sideways");
+    return 0;
 }
 
-int query_check(const struct config *config, const char *name, const struct query_options *options,
+/* The session keeps the last samples, since the same are often asked for under another weight. */
+static int read_samples(const struct needs *needs, sqlite3_stmt *rows, struct groups *groups,
+                        struct error *err)
+{
+    struct session *session = needs->session;
+    const struct request *request = needs->request;
+    char *sql = sqlite3_expanded_sql(rows);
+    g_autofree char *source =
+        g_strdup_printf("%s %d %d %s %s", request->query.name, request->shape == SHAPE_DISTRIBUTION,
+                        session->choice.classified,
+                        request->options.function ? request->options.function : "", sql);
+    sqlite3_free(sql);
+    if (g_strcmp0(source, session->samples.source) == 0)
+        return 0;
+    samples_free(&session->samples);
+    if (samples_read(&session->samples, session->db, rows, groups, err) < 0)
+        return -1;
+    session->samples.source = g_steal_pointer(&source);
+    return 0;
+}
+
+static int fill(const struct needs *needs, sqlite3_stmt *rows, struct table *table,
                 struct error *err)
 {
-    struct request request = {0};
-    char *path = NULL;
-    int result = find_query(config, name, options, &request, &path, err);
-    request_free(&request);
-    free(path);
-    return result;
-}
-
-static void note_nothing(const struct session *session, struct table *table, bool of_jobs)
-{
-    struct text words = {0};
-    filter_describe(&words, &session->filter);
-    if (session->facts.has_runs && !of_jobs)
-        table_add_note(table, "The chosen runs have nothing to list here.");
-    else if (words.length)
-        table_add_note(table, "No %s match the filter: %s.", of_jobs ? "jobs" : "runs", words.data);
-    else
-        table_add_note(table, "The database has no %s yet.",
-                       of_jobs ? "jobs that started" : "runs");
-    text_free(&words);
-}
-
-static int add_common_notes(struct session *session, struct table *table, bool of_jobs,
-                            struct error *err)
-{
-    struct db *db = session->db;
-    bool empty = !table_rows(table);
-    if (of_jobs ? empty && session->facts.has_job_records : empty || !session->facts.has_runs)
-        note_nothing(session, table, of_jobs);
-    else if (of_jobs && empty && !session->facts.has_runs)
-        note_nothing(session, table, false);
-    for (size_t i = 0; i < session->remarks.note_count; i++)
-        table_add_note(table, "%s", session->remarks.notes[i]);
-    int64_t synthetic = session->facts.synthetic;
-    if (!synthetic && session->read_jobs &&
-        db_integer(db, db_statement(db, "queries/session.sql#has_synthetic_jobs", err), &synthetic,
-                   err) < 0)
+    struct session *session = needs->session;
+    const struct request *request = needs->request;
+    if (request->shape == SHAPE_TABLE)
+        return fill_table(needs, rows, table, err);
+    if (request->shape == SHAPE_SIZE_DISTRIBUTION)
+        return distribution_of_sizes(table, request, session->db, rows, err);
+    struct groups *groups = request->shape == SHAPE_DISTRIBUTION ? &session->totals.groups : NULL;
+    if (read_samples(needs, rows, groups, err) < 0)
         return -1;
-    if (synthetic)
-        table_add_note(table, "%s", synthetic_note);
+    const char *noun = needs->jobs ? "job" : "run";
+    if (groups)
+        distribution_of_groups(table, request, &session->samples, groups, noun);
+    else if (request->shape == SHAPE_JOB_DISTRIBUTION)
+        distribution_of_jobs(table, request, &session->samples, noun);
+    else
+        distribution_compare_jobs(table, request, &session->samples);
     return 0;
+}
+
+/* Without job records, the table that `without-jobs` names stands in for the profiled jobs. */
+static sqlite3_stmt *prepare_view(struct needs *needs, struct error *err)
+{
+    const struct request *request = needs->request;
+    const char *other = section_text(request->view, "without-jobs");
+    bool only_profiled = !request->options.population || request->population == POPULATION_PROFILED;
+    return other && only_profiled && !needs->session->facts.has_job_records
+               ? needs_prepare_table(needs, other, err)
+               : needs_prepare(needs, request->view, err);
 }
 
 static void keep_first(struct table *table, size_t limit)
@@ -103,23 +104,35 @@ static void keep_first(struct table *table, size_t limit)
                    format_count((double)rows).text);
 }
 
+static int answer(struct needs *needs, struct table *table, struct error *err)
+{
+    g_autoptr(sqlite3_stmt) rows = prepare_view(needs, err);
+    int result = rows ? fill(needs, rows, table, err) : -1;
+    if (result < 0 || notes_on_query(needs, table, err) < 0) {
+        err->usage = false;
+        return error_context(err, "%s", needs->request->query.path);
+    }
+    keep_first(table, needs->request->options.limit);
+    return notes_on_filter(needs, table, err);
+}
+
+int query_answer(struct session *session, const struct request *request, struct table *table,
+                 struct error *err)
+{
+    struct needs needs;
+    int result = needs_start(&needs, session, request, err) < 0 ? -1 : answer(&needs, table, err);
+    needs_end(&needs);
+    return result;
+}
+
 int query_run(struct session *session, const char *name, const struct query_options *options,
               struct table *table, struct error *err)
 {
     static const struct query_options defaults = {0};
-    struct request request = {0};
-    char *path = NULL;
-    options = options ? options : &defaults;
-    int result = find_query(session->config, name, options, &request, &path, err);
+    struct request request;
+    int result = request_read(&request, session->config, name, options ? options : &defaults, err);
     if (result == 0)
-        result = path ? site_run(session, path, table, err)
-                      : answer_request(session, &request, table, err);
-    if (result == 0) {
-        keep_first(table, options->limit);
-        result =
-            add_common_notes(session, table, request.question && request.question->of_jobs, err);
-    }
+        result = query_answer(session, &request, table, err);
     request_free(&request);
-    free(path);
     return result;
 }

@@ -9,100 +9,142 @@
 #include "base/parse.h"
 
 static const double DEFAULT_FASTER = 0.1;
-static const char ORDERS[] = "core-hours|runs|mpi-fraction|ratio";
 
-/* Whether `word` is among `choices`, which are parted by bars. */
-static bool is_choice(const char *word, const char *choices)
+static const struct {
+    const char *name;
+    size_t offset;
+} text_options[] = {{"view", offsetof(struct query_options, view)},
+                    {"by", offsetof(struct query_options, by)},
+                    {"at", offsetof(struct query_options, at)},
+                    {"population", offsetof(struct query_options, population)},
+                    {"function", offsetof(struct query_options, function)},
+                    {"order", offsetof(struct query_options, order)},
+                    {"faster", offsetof(struct query_options, faster)},
+                    {"min-size", offsetof(struct query_options, min_size)},
+                    {"max-size", offsetof(struct query_options, max_size)},
+                    {"weight", offsetof(struct query_options, weight)}};
+
+/* The options that a shape brings with it, besides those that the view declares. */
+static const struct {
+    const char *options, *weights, *default_weight;
+} shapes[] = {[SHAPE_TABLE] = {NULL, NULL, NULL},
+              [SHAPE_DISTRIBUTION] = {"at|weight", "runs|core-hours", "runs"},
+              [SHAPE_JOB_DISTRIBUTION] = {"at|weight|population", "runs|core-hours", "runs"},
+              [SHAPE_JOB_COMPARISON] = {"weight|population", "runs|core-hours", "runs"},
+              [SHAPE_SIZE_DISTRIBUTION] = {"at|weight", "messages|time|core-hours", "messages"}};
+
+const char **query_option(struct query_options *options, const char *name)
 {
-    for (const char *at = choices; at && *at; at += strspn(at, "|")) {
-        size_t length = strcspn(at, "|");
-        if (length == strlen(word) && strncmp(at, word, length) == 0)
-            return true;
-        at += length;
-    }
-    return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(text_options); i++)
+        if (strcmp(text_options[i].name, name) == 0)
+            return &G_STRUCT_MEMBER(const char *, options, text_options[i].offset);
+    return NULL;
 }
 
 static int check_choice(const char *option, const char *word, const char *choices,
                         struct error *err)
 {
-    if (!word || is_choice(word, choices))
+    if (!word || choice_index(word, choices) >= 0)
         return 0;
     return error_usage(err, "--%s takes %s here, and not '%s'", option, choices, word);
 }
 
+static enum answer_shape shape_of(const struct section *view)
+{
+    const char *name = section_text(view, "shape");
+    return name ? (enum answer_shape)choice_index(name, SHAPES) : SHAPE_TABLE;
+}
+
+/* NULL if the view takes no --weight. */
+static const char *weights_of(const struct section *view)
+{
+    const char *weights = shapes[shape_of(view)].weights;
+    return weights && section_has(view, "about", "jobs") ? "runs|jobs|core-hours" : weights;
+}
+
+static bool takes(const struct section *view, const char *option)
+{
+    return section_has(view, "options", option) ||
+           choice_index(option, shapes[shape_of(view)].options) >= 0 ||
+           (strcmp(option, "order") == 0 && section_text(view, "orders")) ||
+           strcmp(option, "view") == 0;
+}
+
 /* The first option that is set although the view does not take it; NULL if there is none. */
-static const char *refused_option(const struct view *view, const struct query_options *options)
+static const char *refused_option(const struct section *view, struct query_options *options)
 {
-    const struct {
-        const char *name, *value;
-        enum takes bit;
-    } given[] = {{"by", options->by, TAKES_BY},
-                 {"at", options->at, TAKES_AT},
-                 {"population", options->population, TAKES_POPULATION},
-                 {"function", options->function, TAKES_FUNCTION},
-                 {"order", options->order, TAKES_ORDER},
-                 {"faster", options->faster, TAKES_SAVING},
-                 {"min-size", options->min_size, TAKES_SAVING},
-                 {"max-size", options->max_size, TAKES_SAVING}};
-    for (size_t i = 0; i < COUNT_OF(given); i++)
-        if (given[i].value && !(view->takes & given[i].bit))
-            return given[i].name;
-    return options->weight && !view->weights ? "weight" : NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(text_options); i++)
+        if (*query_option(options, text_options[i].name) && !takes(view, text_options[i].name))
+            return text_options[i].name;
+    return NULL;
 }
 
-const char *request_first_option(const struct query_options *options)
-{
-    return options->view ? "view" : refused_option(&(struct view){0}, options);
-}
-
-static bool suits(const struct view *view, const struct query_options *options)
+static bool suits(const struct section *view, struct query_options *options)
 {
     if (options->view)
         return strcmp(view->name, options->view) == 0;
     return !refused_option(view, options) &&
-           (!options->weight || is_choice(options->weight, view->weights));
+           (!options->weight || choice_index(options->weight, weights_of(view)) >= 0);
 }
 
-/* Without --view, it is the first that takes the options given. */
+/* "--by time", "--by ratio" and "--by ranks" may name a weight, an order or a key of the query.
+ * They are then not a grouping. */
+static void read_by_as_spoken(const struct section *view, struct query_options *options)
+{
+    const char *by = options->by;
+    if (!by)
+        return;
+    if (!options->weight && choice_index(by, weights_of(view)) >= 0)
+        options->weight = by;
+    else if (!options->order && section_has(view, "orders", by))
+        options->order = by;
+    else if (!section_has(view, "keys", by))
+        return;
+    options->by = NULL;
+}
+
+/* Without --view, it is the first that takes the options given, or else the first of all. */
 static int choose_view(struct request *request, struct error *err)
 {
-    const struct question *question = request->question;
-    const struct query_options *options = &request->options;
-    struct text names = {0};
-    for (const struct view *view = question->views; view->name; view++) {
-        text_printf(&names, "%s%s", names.length ? "|" : "", view->name);
-        if (!request->view && suits(view, options))
+    const GPtrArray *sections = request->query.sections;
+    struct query_options *options = &request->options;
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint i = 0; i < sections->len; i++) {
+        const struct section *view = sections->pdata[i];
+        if (strcmp(view->kind, "view") != 0)
+            continue;
+        if (!request->view)
+            read_by_as_spoken(view, options);
+        if (!request->view || (!suits(request->view, options) && suits(view, options)))
             request->view = view;
+        g_string_append_printf(names, "%s%s", names->len ? "|" : "", view->name);
     }
-    int result = check_choice("view", options->view, text_get(&names), err);
-    text_free(&names);
-    if (!request->view)
-        request->view = question->views;
+    if (check_choice("view", options->view, names->str, err) < 0)
+        return -1;
     const char *refused = refused_option(request->view, options);
-    if (result == 0 && refused)
-        return error_usage(err, "the query %s does not take --%s%s%s", question->name, refused,
+    if (refused)
+        return error_usage(err, "the query %s does not take --%s%s%s", request->query.name, refused,
                            options->view ? " with --view " : "",
                            options->view ? options->view : "");
-    return result < 0 ? -1 : check_choice("weight", options->weight, request->view->weights, err);
+    request->shape = shape_of(request->view);
+    request->unit = view_unit(request->view, "value");
+    request->about_jobs = section_has(request->view, "about", "jobs");
+    return check_choice("weight", options->weight, weights_of(request->view), err);
 }
 
 static int choose_grouping(struct request *request, struct error *err)
 {
-    const char *by = request->options.by ? request->options.by : request->view->by;
+    const char *by = request->options.by;
+    by = by ? by : section_text(request->view, "default.by");
     request->grouping = no_grouping;
-    if (by && request->view->shape == SHAPE_SIZE_DISTRIBUTION &&
-        is_choice(by, "function|comm-size")) {
-        request->group_column = strcmp(by, "function") == 0 ? "function" : "comm_size";
-        return 0;
-    }
-    if (by && !(request->grouping = grouping_find(by, err)))
+    if (by && !section_has(request->view, "own-groups", by) &&
+        !(request->grouping = grouping_find(by, err)))
         return -1;
-    bool of_jobs = request->question->of_jobs;
-    if (!(of_jobs ? request->grouping->job_key : request->grouping->run_key))
+    if (!(request->about_jobs ? request->grouping->job_key : request->grouping->run_key))
         return error_usage(err, "the query %s cannot group by %s, which %s do not have",
-                           request->question->name, by, of_jobs ? "job records" : "runs");
-    request->group_column = request->grouping == no_grouping ? NULL : request->grouping->name;
+                           request->query.name, by, request->about_jobs ? "job records" : "runs");
+    if (by && strcmp(by, no_grouping->name) != 0)
+        request->group_column = g_strdelimit(g_strdup(by), "-", '_');
     return 0;
 }
 
@@ -122,14 +164,15 @@ static int read_value(const char *text, enum column_unit unit, double *value, st
 
 static int read_at(struct request *request, struct error *err)
 {
-    char *list = mem_strdup(request->options.at);
-    char *rest = list;
-    int result = 0;
-    for (char *word; result == 0 && (word = strsep(&rest, ","));)
-        result = read_value(string_trim(word), request->question->unit,
-                            MEM_APPEND(request->at, request->at_count), err);
-    free(list);
-    return result < 0 ? error_in_option(err, "at") : 0;
+    const char *list = request->options.at;
+    if (list && !list[0])
+        return error_usage(err, "--at needs a value");
+    g_auto(GStrv) words = g_strsplit(list ? list : "", ",", 0);
+    for (char **word = words; *word; word++)
+        if (read_value(g_strstrip(*word), request->unit, MEM_APPEND(request->at, request->at_count),
+                       err) < 0)
+            return error_in_option(err, "at");
+    return 0;
 }
 
 /* 20%, 0.2 and 20 all mean the same. */
@@ -180,45 +223,31 @@ static int read_sizes(struct request *request, struct error *err)
 static int read_population(struct request *request, struct error *err)
 {
     const char *name = request->options.population;
-    if (name && strcmp(name, "production") == 0)
-        request->population = POPULATION_PRODUCTION;
-    if (name && strcmp(name, "profiled") == 0)
-        request->population = POPULATION_PROFILED;
+    int place = name ? choice_index(name, "all|profiled|production") : 0;
+    request->population = (enum population)MAX(place, 0);
     return check_choice("population", name, "all|production|profiled", err);
 }
 
-/* People also say "sizes by time", "apps by ratio" and "scaling by ranks", and mean no grouping. */
-static void read_by_as_spoken(const struct question *question, struct query_options *options)
-{
-    const struct view *view = question->views;
-    const char *by = options->by;
-    if (!by)
-        return;
-    if (view->weights && !options->weight && is_choice(by, view->weights))
-        options->weight = by;
-    else if (view->takes & TAKES_ORDER && !options->order && is_choice(by, ORDERS))
-        options->order = by;
-    else if (!is_choice(by, question->rows_by))
-        return;
-    options->by = NULL;
-}
-
-int request_read(struct request *request, const struct question *question,
+int request_read(struct request *request, const struct config *config, const char *name,
                  const struct query_options *options, struct error *err)
 {
-    *request = (struct request){.question = question, .options = *options};
-    read_by_as_spoken(question, &request->options);
-    if (choose_view(request, err) < 0 || choose_grouping(request, err) < 0 ||
-        read_at(request, err) < 0 || read_faster(request, err) < 0 ||
-        read_sizes(request, err) < 0 || read_population(request, err) < 0)
+    *request = (struct request){.typed = *options, .options = *options};
+    if (catalogue_read(&request->query, config, name, err) < 0 || choose_view(request, err) < 0 ||
+        choose_grouping(request, err) < 0 || read_at(request, err) < 0 ||
+        read_faster(request, err) < 0 || read_sizes(request, err) < 0 ||
+        read_population(request, err) < 0)
         return -1;
     if (!options->function)
-        request->options.function = request->view->function;
-    request->weight = request->options.weight ? request->options.weight : "";
-    return check_choice("order", options->order, ORDERS, err);
+        request->options.function = section_text(request->view, "default.function");
+    if (!request->options.weight)
+        request->options.weight = shapes[request->shape].default_weight;
+    g_autofree char *orders = g_strjoinv("|", (char **)section_list(request->view, "orders"));
+    return check_choice("order", options->order, orders, err);
 }
 
 void request_free(struct request *request)
 {
-    free(request->at);
+    query_free(&request->query);
+    g_free(request->group_column);
+    g_free(request->at);
 }

@@ -1,20 +1,41 @@
-/* A question with its options read and checked. */
+/* A query with its options read and checked. This needs no database. */
 #pragma once
 
 #include "queries/catalogue.h"
-#include "queries/session.h"
+#include "queries/grouping.h"
 
-/* What a job is, as bits. */
+/* The options of `mpicensus query`, as they are typed there. NULL and 0 give the default. */
+struct query_options {
+    const char *view;
+    const char *by;
+    const char *weight;
+    const char *at; /* "0.3,0.6" or "256,512KiB" */
+    const char *population;
+    const char *function; /* names or classes, separated by commas */
+    const char *order;
+    const char *faster; /* "10%" */
+    const char *min_size, *max_size;
+    size_t points; /* thins each distribution to about this many rows, all of them exact */
+    size_t limit;  /* keeps the first rows only */
+};
+
+/* The member for an option that takes text, such as "min-size"; NULL if there is none. */
+const char **query_option(struct query_options *options, const char *name);
+
+/* What a job is, as bits. The column `population` of chosen_job has them. */
 enum population { POPULATION_ALL = 0, POPULATION_PROFILED = 1, POPULATION_PRODUCTION = 2 };
 
 struct request {
-    const struct question *question;
-    const struct view *view;
-    struct query_options options;
+    struct query query;
+    const struct section *view;
+    enum answer_shape shape;
+    enum column_unit unit; /* of a distribution's values */
+    bool about_jobs;       /* and not about runs */
 
+    struct query_options typed;   /* as they were given */
+    struct query_options options; /* as they apply, with the defaults of `function` and `weight` */
     const struct grouping *grouping;
-    const char *group_column; /* NULL if the answer is not grouped */
-    const char *weight;
+    char *group_column; /* NULL if the answer is not grouped */
     enum population population;
     double *at; /* the values asked about, in the order given */
     size_t at_count;
@@ -22,13 +43,7 @@ struct request {
     unsigned first_bin, last_bin;
 };
 
-/* Free `request` even if it fails. Every failure is a usage error. */
-int request_read(struct request *request, const struct question *question,
+/* The options' texts must outlive the request. Free it even if this fails. */
+int request_read(struct request *request, const struct config *config, const char *name,
                  const struct query_options *options, struct error *err);
 void request_free(struct request *request);
-
-/* The name of an option that is set, other than those that every query takes; NULL if none is. */
-const char *request_first_option(const struct query_options *options);
-
-/* Fills the table `asked_function` from the option `function`. */
-int request_choose_functions(struct session *session, const char *list, struct error *err);

@@ -5,15 +5,18 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "queries/sql.h"
 
 enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS, VALUE_BITS = 64, GROUP_BITS = 32 };
 
-/* The bits of a double that is not negative are in the order of its value. */
+/* Flips the sign bit, and all bits of a negative value, so that they sort as the values do. */
 static inline size_t digit_of(const struct sample *sample, bool of_group, unsigned shift)
 {
     uint64_t bits = sample->group;
-    if (!of_group)
+    if (!of_group) {
         memcpy(&bits, &sample->value, sizeof bits);
+        bits ^= sample->value < 0 ? UINT64_MAX : UINT64_C(1) << (VALUE_BITS - 1);
+    }
     return bits >> shift & (DIGITS - 1);
 }
 
@@ -42,7 +45,7 @@ static void sort(struct samples *samples, bool by_group)
 {
     if (!samples->count)
         return;
-    struct sample *spare = mem_alloc(samples->count, sizeof *spare);
+    struct sample *spare = g_malloc0_n(samples->count, sizeof *spare);
     for (unsigned shift = 0; shift < VALUE_BITS; shift += DIGIT_BITS)
         sort_by_digit(samples, &spare, false, shift);
     for (unsigned shift = 0; by_group && shift < GROUP_BITS; shift += DIGIT_BITS)
@@ -53,19 +56,23 @@ static void sort(struct samples *samples, bool by_group)
 int samples_read(struct samples *samples, struct db *db, sqlite3_stmt *rows, struct groups *groups,
                  struct error *err)
 {
-    int more;
+    int key, values, hours, more;
+    if ((key = sql_find_column(rows, groups ? "grp" : "population", err)) < 0 ||
+        (values = sql_find_column(rows, "value", err)) < 0 ||
+        (hours = sql_find_column(rows, "core_hours", err)) < 0)
+        return -1;
     while ((more = db_step(db, rows, err)) > 0) {
-        double value = db_column_number(rows, 1);
+        double value = db_column_number(rows, values);
         if (isnan(value)) {
             samples->unknown++;
             continue;
         }
-        int64_t group = groups ? groups_index(groups, sqlite3_column_value(rows, 0), err)
-                               : sqlite3_column_int64(rows, 0);
+        int64_t group = groups ? groups_index(groups, sqlite3_column_value(rows, key), err)
+                               : (uint32_t)sqlite3_column_int(rows, key);
         if (group < 0)
             return -1;
         *MEM_APPEND(samples->items, samples->count) =
-            (struct sample){value > 0 ? value : 0, db_column_number(rows, 2), (uint32_t)group};
+            (struct sample){value == 0 ? 0 : value, db_column_number(rows, hours), (uint32_t)group};
     }
     sort(samples, groups && groups->count > 1);
     return more;
@@ -74,19 +81,20 @@ int samples_read(struct samples *samples, struct db *db, sqlite3_stmt *rows, str
 void samples_free(struct samples *samples)
 {
     free(samples->items);
+    free(samples->source);
     *samples = (struct samples){0};
 }
 
-/* Values that only rounding tells apart are one: 0.3 * 2 / 3 is at or above 0.2. */
+/* Values that differ only by rounding count as equal, so that 0.3 * 2 / 3 is at or above 0.2. */
 static bool is_below(double value, double other)
 {
-    return value < other * (1 - 4 * DBL_EPSILON);
+    return value < other - fabs(other) * 4 * DBL_EPSILON;
 }
 
 /* Leaves each value's own weight in its `cdf`. */
 static struct steps weigh(const struct selection *selection)
 {
-    struct steps steps = {.items = mem_alloc(selection->count + 1, sizeof *steps.items)};
+    struct steps steps = {.items = g_malloc0_n(selection->count + 1, sizeof *steps.items)};
     for (size_t i = 0; i < selection->count; i++) {
         const struct sample *sample = &selection->items[i];
         if ((sample->group & (selection->with | selection->without)) != selection->with)

@@ -4,7 +4,7 @@
 #include "queries/grouping.h"
 
 struct sample {
-    double value;      /* 0 or more */
+    double value;
     double core_hours; /* NaN if unknown */
     uint32_t group;
 };
@@ -13,10 +13,12 @@ struct samples {
     struct sample *items;
     size_t count;
     size_t unknown; /* rows that had no value */
+    char *source;   /* the caller's name for them, freed with them */
 };
 
-/* Reads rows of a key, a value and core-hours, and sorts them by value. With `groups`, a sample's
- * group is its key's index there, and they are sorted by group first; without, it is the key. */
+/* Reads the columns `value` and `core_hours`, and sorts by value. With `groups`, a sample's group
+ * is the index there of its `grp`, and they are sorted by group first. Without, it is its
+ * `population`. */
 int samples_read(struct samples *samples, struct db *db, sqlite3_stmt *rows, struct groups *groups,
                  struct error *err);
 void samples_free(struct samples *samples);

@@ -1,59 +1,30 @@
 #include "queries/session.h"
 
-#include <stdarg.h>
 #include <string.h>
 
-#include "base/memory.h"
 #include "db/rollup_features.h"
-#include "db/run.h"
-#include "queries/choice.h"
+#include "model/run.h"
 #include "queries/sql.h"
-#include "queries/totals.h"
 
-int session_execute(struct session *session, struct error *err, const char *name, ...)
+static int make_grouped_views(struct session *session, const struct grouping *grouping,
+                              struct error *err)
 {
-    char *pattern = db_sql(name);
-    va_list values;
-    va_start(values, name);
-    char *sql = sqlite3_vmprintf(pattern, values);
-    va_end(values);
-    free(pattern);
-    if (!sql)
-        return error_set(err, "out of memory");
-    int code = sqlite3_exec(session->db->handle, sql, NULL, NULL, NULL);
-    sqlite3_free(sql);
-    return code == SQLITE_OK ? 0 : db_error(session->db, err);
-}
-
-void session_forget_samples(struct session *session)
-{
-    samples_free(&session->samples);
-    free(session->samples_source);
-    session->samples_source = NULL;
-}
-
-static void forget_groups(struct session *session)
-{
-    session_forget_samples(session);
-    groups_free(&session->groups);
-    free(session->members);
-    session->members = NULL;
-    session->member_count = 0;
+    const char *run_key = grouping->run_key ? grouping->run_key : "NULL";
+    const char *terms = session->run_sums && strcmp(run_key, "ranks") != 0
+                            ? session->run_sums
+                            : "SELECT * FROM run_terms";
+    return db_execute(session->db, err, "queries/session.sql#group", run_key, run_key, terms,
+                      grouping->job_key ? grouping->job_key : "NULL", grouping->job_key != NULL);
 }
 
 int session_group(struct session *session, const struct grouping *grouping, struct error *err)
 {
-    if (session->groups.grouping == grouping)
+    if (session->totals.groups.grouping == grouping)
         return 0;
-    forget_groups(session);
-    const char *run_key = grouping->run_key ? grouping->run_key : "NULL";
-    bool digested = session->has_digest && strcmp(run_key, "ranks") != 0;
-    if (session_execute(session, err, "queries/session.sql#group", run_key, run_key,
-                        digested ? "run_digest" : "run_terms",
-                        grouping->job_key ? grouping->job_key : "NULL",
-                        grouping->job_key != NULL) < 0)
+    samples_free(&session->samples);
+    if (totals_group(&session->totals, grouping, err) < 0)
         return -1;
-    return groups_start(&session->groups, session->db, grouping, err);
+    return make_grouped_views(session, grouping, err);
 }
 
 /* What this build knows of MPI, as tables. */
@@ -89,22 +60,30 @@ static int start(struct session *session, struct error *err)
 {
     struct db *db = session->db;
     if (db_script(db, "queries/session.sql#start", err) < 0 || db_begin(db, err) < 0 ||
-        sql_add_exact_sum(db, err) < 0 || session_add_functions(session, err) < 0 ||
-        add_catalogue(db, err) < 0 || choice_start(session, err) < 0 ||
+        sql_add_query_functions(db, err) < 0 || add_catalogue(db, err) < 0 ||
+        choice_start(&session->choice, err) < 0 ||
         db_script(db, "queries/session.sql#measures", err) < 0 || find_facts(session, err) < 0)
         return -1;
-    return choice_check_names(session, err);
+    return choice_check_names(&session->choice, session->facts.has_runs, &session->remarks, err);
 }
 
 struct session *session_open(const struct config *config, const struct filter *filter,
                              struct error *err)
 {
-    struct session *session = mem_alloc(1, sizeof *session);
+    struct db *db = db_open(config_text(config, "site.db"), DB_READ, err);
+    if (!db)
+        return NULL;
+    struct session *session = g_new0(struct session, 1);
     session->config = config;
-    session->filter = *filter;
-    session->kept = MAP_OF(struct kept_totals);
-    session->db = db_open(config_text(config, "site.db"), DB_READ, err);
-    if (session->db && start(session, err) == 0)
+    session->db = db;
+    session->choice =
+        (struct choice){.db = db,
+                        .totals = &session->totals,
+                        .filter = *filter,
+                        .production_seconds = config_number(config, "query.production_seconds"),
+                        .production_share = config_number(config, "query.production_share")};
+    totals_start(&session->totals, db);
+    if (start(session, err) == 0)
         return session;
     session_close(session);
     return NULL;
@@ -114,20 +93,22 @@ void session_close(struct session *session)
 {
     if (!session)
         return;
-    forget_groups(session);
+    samples_free(&session->samples);
+    totals_free(&session->totals);
     db_close(session->db);
+    choice_free(&session->choice);
     table_free(&session->remarks);
-    map_free(&session->kept);
-    free(session->run_condition);
-    free(session->job_marks);
-    free(session);
+    g_free(session);
 }
 
 int session_expect_many(struct session *session, struct error *err)
 {
-    forget_groups(session);
-    session->has_digest = totals_provide(session, "queries/session.sql", "run_digest", err) == 0;
-    return session->has_digest ? 0 : -1;
+    static const char *const keys[] = {"cluster",    "partition", "user",  "project",
+                                       "executable", "library",   "month", "features",
+                                       "required",   "provided",  "used",  NULL};
+    sqlite3_stmt *rows = db_statement(session->db, "queries/session.sql#run_sums", err);
+    session->run_sums = totals_sum(&session->totals, rows, keys, err);
+    return session->run_sums ? 0 : -1;
 }
 
 struct db *session_db(struct session *session)

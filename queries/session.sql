@@ -19,31 +19,32 @@ INSERT OR IGNORE INTO catalogue VALUES (?1, ?2);
 -- How a run's core-hours divide is defined here, and nowhere else.
 CREATE TEMP VIEW measured_run AS
 SELECT *, local_month(started) AS month,
-       mpi_fraction * iif(mpi_ns > 0, collective_ns / mpi_ns, 0) AS collective_fraction,
-       mpi_fraction * iif(mpi_ns > 0, p2p_ns / mpi_ns, 0) AS p2p_fraction
+       mpi_share(mpi_fraction, mpi_ns, collective_ns) AS collective_fraction,
+       mpi_share(mpi_fraction, mpi_ns, p2p_ns) AS p2p_fraction
 FROM chosen_run;
 
 -- The columns from `runs` on can be summed. A level that is used is the least that the run's
 -- threads need.
 CREATE TEMP VIEW run_terms AS
-SELECT ranks, cluster, partition, user, project, executable, library, month, features,
+SELECT ranks, cluster, partition, user, project, executable, library, month,
+       CASE WHEN mpi_ns IS NOT NULL THEN features END AS features,
        thread_required AS required, thread_provided AS provided,
-       CASE WHEN mpi_threads > 1 THEN iif(thread_provided = 3, 3, 2)
-            ELSE coalesce(omp_threads > 1, 0) END AS used,
+       CASE WHEN mpi_threads > 1 THEN CASE WHEN thread_provided = 3 THEN 3 ELSE 2 END
+            WHEN mpi_threads = 1 THEN coalesce(omp_threads > 1, 0) END AS used,
        1 AS runs, NOT complete AS partial_runs, seconds, core_hours,
        mpi_fraction IS NOT NULL AS timed_runs,
-       iif(mpi_fraction IS NULL, NULL, core_hours) AS timed_core_hours,
+       CASE WHEN mpi_fraction IS NOT NULL THEN core_hours END AS timed_core_hours,
        mpi_fraction AS fractions, mpi_fraction * mpi_fraction AS squares,
        core_hours * mpi_fraction AS mpi_core_hours,
        core_hours * collective_fraction AS collective_core_hours,
        core_hours * p2p_fraction AS p2p_core_hours,
-       iif(load_balance IS NULL, NULL, core_hours) AS balanced_core_hours,
+       CASE WHEN load_balance IS NOT NULL THEN core_hours END AS balanced_core_hours,
        core_hours * load_balance AS balance,
        core_hours * communication_efficiency AS efficiency,
        local_bytes, remote_bytes
 FROM measured_run LEFT JOIN rollup_run ON rollup_run.run = id;
 
--- name: run_digest
+-- name: run_sums
 -- One pass for all questions. It lacks the ranks, which would leave it nearly as long as the runs.
 SELECT cluster, partition, user, project, executable, library, month, features, required, provided,
        used, runs, partial_runs, seconds, core_hours, timed_runs, timed_core_hours, fractions,
@@ -52,13 +53,13 @@ SELECT cluster, partition, user, project, executable, library, month, features, 
 FROM run_terms;
 
 -- name: group
--- Takes the grouping's key for a run, twice; run_terms or run_digest; the key for a job; and
--- whether jobs have one.
+-- Takes the grouping's key for a run, twice; a SELECT of run_terms or of run_sums; the key for
+-- a job; and whether jobs have one.
 DROP VIEW IF EXISTS temp.grouped_run;
 CREATE TEMP VIEW grouped_run AS SELECT %s AS grp, * FROM measured_run;
 
 DROP VIEW IF EXISTS temp.grouped_terms;
-CREATE TEMP VIEW grouped_terms AS SELECT %s AS grp, * FROM %s;
+CREATE TEMP VIEW grouped_terms AS SELECT %s AS grp, * FROM (%s);
 
 DROP VIEW IF EXISTS temp.grouped_job;
 CREATE TEMP VIEW grouped_job AS SELECT %s AS grp, * FROM chosen_job WHERE %d;
@@ -69,6 +70,13 @@ SELECT EXISTS (SELECT 1 FROM chosen_run),
        EXISTS (SELECT 1 FROM job),
        CASE WHEN EXISTS (SELECT 1 FROM rollup_block WHERE synthetic)
             THEN EXISTS (SELECT 1 FROM chosen_run WHERE flags & ?1) END;
+
+-- name: pruned_runs
+SELECT count(*) FROM chosen_run WHERE flags & ?1;
+
+-- name: capped_runs
+-- The flag is a number here, so that the index capped_run serves.
+SELECT count(*) FROM chosen_run WHERE id IN (SELECT id FROM run WHERE flags & 2048);
 
 -- name: has_synthetic_jobs
 SELECT EXISTS (SELECT 1 FROM scope_job WHERE synthetic);

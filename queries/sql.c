@@ -4,8 +4,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/memory.h"
-
 const char synthetic_note[] = "This rests on synthetic data, not on a real machine's.";
 
 /* Pragmas that only describe the database, even when they are given a value. */
@@ -16,19 +14,27 @@ static bool is_describing_pragma(const char *name, const char *value)
         "foreign_key_list", "foreign_key_check", "integrity_check", "quick_check", "index_xinfo"};
     static const char *const without_value[] = {"user_version", "application_id", "page_count",
                                                 "page_size", "freelist_count"};
-    for (size_t i = 0; i < COUNT_OF(with_value); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(with_value); i++)
         if (strcasecmp(name, with_value[i]) == 0)
             return true;
-    for (size_t i = 0; i < COUNT_OF(without_value) && !value; i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(without_value) && !value; i++)
         if (strcasecmp(name, without_value[i]) == 0)
             return true;
     return false;
 }
 
-static int allow_reading(void *unused, int action, const char *first, const char *second,
+static void note_read(struct sql_reads *reads, const char *table)
+{
+    reads->jobs |= table && strcasecmp(table, "jobs") == 0;
+    reads->detail |= table && (strcasecmp(table, "calls") == 0 || strcasecmp(table, "sizes") == 0);
+}
+
+static int allow_reading(void *reads, int action, const char *first, const char *second,
                          const char *database, const char *view)
 {
-    (void)unused, (void)database, (void)view;
+    (void)database;
+    note_read(reads, action == SQLITE_READ ? first : NULL);
+    note_read(reads, view);
     switch (action) {
     case SQLITE_SELECT:
     case SQLITE_READ:
@@ -59,18 +65,16 @@ static int explain_failure(struct db *db, struct error *err)
         return refuse_writing(err);
     if (sqlite3_errcode(db->handle) != SQLITE_ERROR)
         return db_error(db, err);
-    bool lost = string_starts_with(message, "no such table");
+    bool lost = g_str_has_prefix(message, "no such table");
     return error_set(err, "%s%s", message, lost ? "; the views are runs, calls, sizes, jobs" : "");
 }
 
 /* Whether anything but comments and semicolons follows. */
 static bool has_statement(struct db *db, const char *text)
 {
-    sqlite3_stmt *statement = NULL;
+    g_autoptr(sqlite3_stmt) statement = NULL;
     int code = sqlite3_prepare_v2(db->handle, text, -1, &statement, NULL);
-    bool found = code != SQLITE_OK || statement;
-    sqlite3_finalize(statement);
-    return found;
+    return code != SQLITE_OK || statement;
 }
 
 static int check_reading(struct db *db, sqlite3_stmt *statement, const char *rest,
@@ -83,59 +87,36 @@ static int check_reading(struct db *db, sqlite3_stmt *statement, const char *res
     return has_statement(db, rest) ? error_usage(err, "give one SQL statement at a time") : 0;
 }
 
-sqlite3_stmt *sql_prepare_reading(struct db *db, const char *text, struct error *err)
+sqlite3_stmt *sql_prepare_reading(struct db *db, const char *text, struct sql_reads *reads,
+                                  struct error *err)
 {
-    sqlite3_stmt *statement = NULL;
+    g_autoptr(sqlite3_stmt) statement = NULL;
     const char *rest = "";
-    sqlite3_set_authorizer(db->handle, allow_reading, NULL);
+    sqlite3_set_authorizer(db->handle, allow_reading, reads);
     int result = sqlite3_prepare_v2(db->handle, text, -1, &statement, &rest) == SQLITE_OK
                      ? check_reading(db, statement, rest, err)
                      : explain_failure(db, err);
     sqlite3_set_authorizer(db->handle, NULL, NULL);
     if (result == 0)
-        return statement;
-    sqlite3_finalize(statement);
+        return g_steal_pointer(&statement);
     return NULL;
 }
 
-static bool has_last_words(const char *column, const char *words)
+int sql_find_column(sqlite3_stmt *statement, const char *name, struct error *err)
 {
-    if (!string_ends_with(column, words))
-        return false;
-    size_t before = strlen(column) - strlen(words);
-    return before == 0 || column[before - 1] == '_';
-}
-
-static enum column_unit unit_of(const char *column)
-{
-    static const struct {
-        enum column_unit unit;
-        const char *endings[12];
-    } units[] = {{UNIT_FRACTION,
-                  {"share", "fraction", "cdf", "ccdf", "coverage", "efficiency", "load_balance"}},
-                 {UNIT_NUMBER, {"core_hours", "ratio", "total", "per_rank", "per_rank_second"}},
-                 {UNIT_COUNT,
-                  {"jobs", "runs", "users", "projects", "apps", "calls", "messages", "ranks",
-                   "nodes", "low", "high"}},
-                 {UNIT_BYTES, {"bytes", "bytes_sent", "bytes_received"}},
-                 {UNIT_SECONDS, {"seconds"}}};
-    for (size_t i = 0; i < COUNT_OF(units); i++)
-        for (const char *const *ending = units[i].endings; *ending; ending++)
-            if (has_last_words(column, *ending))
-                return units[i].unit;
-    bool is_time = strcmp(column, "submitted") == 0 || strcmp(column, "started") == 0 ||
-                   strcmp(column, "ended") == 0;
-    return is_time ? UNIT_TIME : UNIT_PLAIN;
+    for (int i = 0; i < sqlite3_column_count(statement); i++)
+        if (strcmp(sqlite3_column_name(statement, i), name) == 0)
+            return i;
+    return error_set(err, "the statement has no column '%s'", name);
 }
 
 static void add_blob(struct table *table, sqlite3_value *value)
 {
     const unsigned char *bytes = sqlite3_value_blob(value);
-    struct text digits = {0};
+    g_autoptr(GString) digits = g_string_new(NULL);
     for (int i = 0; i < sqlite3_value_bytes(value); i++)
-        text_printf(&digits, "%02x", bytes[i]);
-    table_add_text(table, text_get(&digits));
-    text_free(&digits);
+        g_string_append_printf(digits, "%02x", bytes[i]);
+    table_add_text(table, digits->str);
 }
 
 void sql_add_cell(struct table *table, sqlite3_value *value)
@@ -155,12 +136,10 @@ void sql_add_cell(struct table *table, sqlite3_value *value)
     }
 }
 
-static void add_columns(struct table *table, sqlite3_stmt *statement, bool with_units)
+static void add_columns(struct table *table, sqlite3_stmt *statement)
 {
-    for (int i = 0; i < sqlite3_column_count(statement); i++) {
-        const char *name = sqlite3_column_name(statement, i);
-        table_add_column(table, name, with_units ? unit_of(name) : UNIT_PLAIN);
-    }
+    for (int i = 0; i < sqlite3_column_count(statement); i++)
+        table_add_column(table, sqlite3_column_name(statement, i), UNIT_PLAIN);
 }
 
 /* Returns 1, or 0 at the end. */
@@ -185,7 +164,7 @@ static int add_rows(struct db *db, sqlite3_stmt *statement, struct table *table,
 
 int sql_fill_table(struct db *db, sqlite3_stmt *statement, struct table *table, struct error *err)
 {
-    add_columns(table, statement, true);
+    add_columns(table, statement);
     return add_rows(db, statement, table, err);
 }
 
@@ -193,20 +172,19 @@ int sql_fill_table(struct db *db, sqlite3_stmt *statement, struct table *table, 
 static int stream_rows(struct db *db, sqlite3_stmt *statement, struct table *table,
                        enum table_format format, struct error *err)
 {
-    struct text out = {0};
+    g_autoptr(GString) out = g_string_new(NULL);
     size_t rows = 0;
     int more = 0;
-    table_render_head(&out, table, format);
+    table_render_head(out, table, format);
     while (!ferror(stdout) && (more = add_next_row(db, statement, table, err)) > 0) {
-        table_render_row(&out, table, table->cells, rows++, format);
+        table_render_row(out, table, table->cells, rows++, format);
         table_truncate(table, 0);
-        table_flush(&out);
+        table_flush(out);
     }
     if (more == 0)
-        table_render_end(&out, rows, format);
+        table_render_end(out, rows, format);
     if (more == 0 || rows)
-        fputs(text_get(&out), stdout);
-    text_free(&out);
+        fputs(out->str, stdout);
     return more < 0 ? -1 : 0;
 }
 
@@ -216,18 +194,16 @@ int sql_print(struct db *db, const char *text, enum table_format format, struct 
     if (sql_add_exact_sum(db, err) < 0 ||
         db_integer(db, db_statement(db, "queries/sql.sql#synthetic", err), &synthetic, err) < 0)
         return -1;
-    sqlite3_stmt *statement = sql_prepare_reading(db, text, err);
+    g_autoptr(sqlite3_stmt) statement = sql_prepare_reading(db, text, &(struct sql_reads){0}, err);
     if (!statement)
         return -1;
-    struct table table = {0};
-    add_columns(&table, statement, false);
+    AUTO_TABLE table = {0};
+    add_columns(&table, statement);
     int result = format == TABLE_TEXT ? add_rows(db, statement, &table, err)
                                       : stream_rows(db, statement, &table, format, err);
     if (result == 0 && format == TABLE_TEXT)
         table_print(&table, format);
     if (result == 0 && synthetic)
         notice("%s", synthetic_note);
-    table_free(&table);
-    sqlite3_finalize(statement);
     return result;
 }

@@ -1,11 +1,12 @@
-/* The functions that the questions' SQL calls. */
+/* The functions that the queries' SQL calls, besides those on jobs in queries/choice.c. */
+#include <math.h>
 #include <string.h>
 #include <time.h>
 
 #include "base/clock.h"
 #include "base/format.h"
-#include "base/memory.h"
-#include "queries/session.h"
+#include "model/run.h"
+#include "queries/sql.h"
 
 enum { KEPT_DAYS = 4096 };
 
@@ -22,9 +23,8 @@ struct kept_day {
 };
 
 /* local_month(epoch): months since the year 0, in the site's zone. */
-static void local_month(sqlite3_context *context, int count, sqlite3_value **values)
+static void local_month(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **values)
 {
-    (void)count;
     struct kept_day *days = sqlite3_user_data(context);
     int64_t epoch = sqlite3_value_int64(values[0]);
     int64_t first = epoch - epoch % SECONDS_PER_DAY;
@@ -37,93 +37,63 @@ static void local_month(sqlite3_context *context, int count, sqlite3_value **val
 }
 
 /* file_name(path): what follows the last slash. */
-static void file_name(sqlite3_context *context, sqlite3_value *value)
+static void file_name(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **values)
 {
-    const char *path = (const char *)sqlite3_value_text(value);
+    const char *path = (const char *)sqlite3_value_text(values[0]);
     const char *slash = path ? strrchr(path, '/') : NULL;
     sqlite3_result_text(context, slash ? slash + 1 : path, -1, SQLITE_TRANSIENT);
 }
 
-struct sql_function {
-    const char *name;
-    void (*call)(sqlite3_context *context, sqlite3_value *value);
-};
-
-struct bound_function {
-    const struct sql_function *function;
-    const struct session *session;
-};
-
-static const struct session *session_of(sqlite3_context *context)
+/* stddev(n, sum, sum_of_squares): the standard deviation of a sample; NULL for fewer than two
+ * values. Rounding the variance removes what cancellation leaves of a true 0. */
+static void stddev(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **values)
 {
-    return ((const struct bound_function *)sqlite3_user_data(context))->session;
+    static const double SCALE = 1e14;
+    double n = sqlite3_value_double(values[0]), sum = sqlite3_value_double(values[1]);
+    double variance = (sqlite3_value_double(values[2]) - sum * sum / n) / (n - 1);
+    if (n > 1)
+        sqlite3_result_double(context, sqrt(fabs(round(variance * SCALE) / SCALE)));
 }
 
-static struct job_mark mark_of(sqlite3_context *context, sqlite3_value *job)
+static void as_count(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **values)
 {
-    const struct session *session = session_of(context);
-    size_t row = (size_t)sqlite3_value_int64(job);
-    return row < session->job_mark_count ? session->job_marks[row] : (struct job_mark){0};
-}
-
-static void job_runs(sqlite3_context *context, sqlite3_value *job)
-{
-    sqlite3_result_int64(context, mark_of(context, job).runs);
-}
-
-static void job_partial_runs(sqlite3_context *context, sqlite3_value *job)
-{
-    sqlite3_result_int64(context, mark_of(context, job).partial_runs);
-}
-
-static void job_has_production_run(sqlite3_context *context, sqlite3_value *job)
-{
-    sqlite3_result_int64(context, mark_of(context, job).production);
-}
-
-static void job_has_chosen_run(sqlite3_context *context, sqlite3_value *job)
-{
-    sqlite3_result_int64(context, mark_of(context, job).chosen);
-}
-
-static void as_count(sqlite3_context *context, sqlite3_value *value)
-{
-    sqlite3_result_text(context, format_count(sqlite3_value_double(value)).text, -1,
+    sqlite3_result_text(context, format_count(sqlite3_value_double(values[0])).text, -1,
                         SQLITE_TRANSIENT);
 }
 
-static void as_percent(sqlite3_context *context, sqlite3_value *value)
+static void as_percent(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **values)
 {
-    if (sqlite3_value_type(value) != SQLITE_NULL)
-        sqlite3_result_text(context, format_percent(sqlite3_value_double(value)).text, -1,
+    if (sqlite3_value_type(values[0]) != SQLITE_NULL)
+        sqlite3_result_text(context, format_percent(sqlite3_value_double(values[0])).text, -1,
                             SQLITE_TRANSIENT);
 }
 
-static void dispatch(sqlite3_context *context, int count, sqlite3_value **values)
+/* mpi_share(mpi_fraction, mpi_ns, part_ns): as in model/run.h. */
+static void share_of_run(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **values)
 {
-    (void)count;
-    const struct bound_function *bound = sqlite3_user_data(context);
-    bound->function->call(context, values[0]);
+    if (sqlite3_value_type(values[0]) != SQLITE_NULL)
+        sqlite3_result_double(context, mpi_share(sqlite3_value_double(values[0]),
+                                                 sqlite3_value_double(values[1]),
+                                                 sqlite3_value_double(values[2])));
 }
 
-int session_add_functions(struct session *session, struct error *err)
+int sql_add_functions(struct db *db, const struct sql_function *list, void *data, struct error *err)
 {
-    static const struct sql_function list[] = {{"file_name", file_name},
-                                               {"job_runs", job_runs},
-                                               {"job_partial_runs", job_partial_runs},
-                                               {"job_has_production_run", job_has_production_run},
-                                               {"job_has_chosen_run", job_has_chosen_run},
-                                               {"as_count", as_count},
-                                               {"as_percent", as_percent}};
-    sqlite3 *handle = session->db->handle;
-    int code = sqlite3_create_function_v2(handle, "local_month", 1, SQLITE_UTF8,
-                                          mem_alloc(KEPT_DAYS, sizeof(struct kept_day)),
-                                          local_month, NULL, NULL, free);
-    for (size_t i = 0; i < COUNT_OF(list) && code == SQLITE_OK; i++) {
-        struct bound_function *bound = mem_alloc(1, sizeof *bound);
-        *bound = (struct bound_function){&list[i], session};
-        code = sqlite3_create_function_v2(handle, list[i].name, 1, SQLITE_UTF8, bound, dispatch,
-                                          NULL, NULL, free);
-    }
-    return code == SQLITE_OK ? 0 : db_error(session->db, err);
+    for (; list->name; list++)
+        if (sqlite3_create_function(db->handle, list->name, list->arguments, SQLITE_UTF8, data,
+                                    list->call, NULL, NULL) != SQLITE_OK)
+            return db_error(db, err);
+    return 0;
+}
+
+int sql_add_query_functions(struct db *db, struct error *err)
+{
+    static const struct sql_function list[] = {
+        {"file_name", 1, file_name}, {"stddev", 3, stddev},         {"mpi_share", 3, share_of_run},
+        {"as_count", 1, as_count},   {"as_percent", 1, as_percent}, {0}};
+    if (sqlite3_create_function_v2(db->handle, "local_month", 1, SQLITE_UTF8,
+                                   g_new0(struct kept_day, KEPT_DAYS), local_month, NULL, NULL,
+                                   g_free) != SQLITE_OK)
+        return db_error(db, err);
+    return sql_add_exact_sum(db, err) < 0 ? -1 : sql_add_functions(db, list, NULL, err);
 }

@@ -1,15 +1,17 @@
 #include "queries/table.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
+#include "base/format.h"
 #include "base/memory.h"
+#include "queries/digits.h"
 
 void table_add_column(struct table *table, const char *name, enum column_unit unit)
 {
-    *MEM_APPEND(table->columns, table->column_count) = (struct column){mem_strdup(name), unit};
+    *MEM_APPEND(table->columns, table->column_count) = (struct column){g_strdup(name), unit};
 }
 
 static void add_cell(struct table *table, struct cell cell)
@@ -29,7 +31,7 @@ void table_add_real(struct table *table, double value)
 
 void table_add_text(struct table *table, const char *text)
 {
-    add_cell(table, (struct cell){.type = text ? CELL_TEXT : CELL_NULL, .text = mem_strdup(text)});
+    add_cell(table, (struct cell){.type = text ? CELL_TEXT : CELL_NULL, .text = g_strdup(text)});
 }
 
 static void drop_column(struct table *table, size_t column)
@@ -53,7 +55,7 @@ void table_rename_column(struct table *table, const char *name, const char *new_
         if (strcmp(table->columns[i].name, name) != 0)
             continue;
         free(table->columns[i].name);
-        table->columns[i].name = mem_strdup(new_name);
+        table->columns[i].name = g_strdup(new_name);
         if (!new_name)
             drop_column(table, i);
         return;
@@ -71,12 +73,10 @@ void table_truncate(struct table *table, size_t rows)
 
 void table_add_note(struct table *table, const char *format, ...)
 {
-    char note[2048];
     va_list args;
     va_start(args, format);
-    vsnprintf(note, sizeof note, format, args);
+    *MEM_APPEND(table->notes, table->note_count) = g_strdup_vprintf(format, args);
     va_end(args);
-    *MEM_APPEND(table->notes, table->note_count) = mem_strdup(note);
 }
 
 size_t table_rows(const struct table *table)
@@ -84,11 +84,19 @@ size_t table_rows(const struct table *table)
     return table->column_count ? table->cell_count / table->column_count : 0;
 }
 
+const struct column *table_column(const struct table *table, const char *name)
+{
+    for (size_t i = 0; name && i < table->column_count; i++)
+        if (strcmp(table->columns[i].name, name) == 0)
+            return &table->columns[i];
+    return NULL;
+}
+
 const struct cell *table_cell(const struct table *table, size_t row, const char *column)
 {
-    for (size_t i = 0; i < table->column_count && row < table_rows(table); i++)
-        if (strcmp(table->columns[i].name, column) == 0)
-            return &table->cells[row * table->column_count + i];
+    const struct column *found = table_column(table, column);
+    if (found && row < table_rows(table))
+        return &table->cells[row * table->column_count + (size_t)(found - table->columns)];
     notice("a result lacks row %zu of the column %s", row, column);
     abort();
 }
@@ -105,6 +113,51 @@ const char *table_text(const struct table *table, size_t row, const char *column
 {
     const struct cell *cell = table_cell(table, row, column);
     return cell->type == CELL_TEXT ? cell->text : NULL;
+}
+
+static void add_plain_number(GString *out, const struct cell *cell)
+{
+    if (cell->type == CELL_INTEGER)
+        g_string_append_printf(out, "%" PRId64, cell->integer);
+    else
+        digits_add(out, cell->real);
+}
+
+/* Long rows of digits are hard to compare. Returns false for a number that needs no word. */
+static bool add_large_number(GString *out, double number)
+{
+    static const struct {
+        double size;
+        const char *name;
+    } words[] = {{1e9, "billion"}, {1e12, "trillion"}, {1e15, "quadrillion"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(words) && number >= words[0].size; i++) {
+        if (round(number / words[i].size) < 1000) {
+            g_string_append_printf(out, "%.3g %s", number / words[i].size, words[i].name);
+            return true;
+        }
+    }
+    return false;
+}
+
+void table_describe_cell(GString *out, const struct cell *cell, enum column_unit unit)
+{
+    static struct formatted (*const formats[])(double) = {[UNIT_NUMBER] = format_number,
+                                                          [UNIT_COUNT] = format_count,
+                                                          [UNIT_BYTES] = format_bytes,
+                                                          [UNIT_SECONDS] = format_seconds,
+                                                          [UNIT_FRACTION] = format_percent};
+    if (cell->type == CELL_NULL || cell->type == CELL_TEXT) {
+        g_string_append(out, cell->type == CELL_TEXT ? cell->text : "-");
+        return;
+    }
+    double value = cell->type == CELL_INTEGER ? (double)cell->integer : cell->real;
+    if ((unit == UNIT_COUNT || unit == UNIT_NUMBER) && add_large_number(out, value))
+        return;
+    if (unit == UNIT_PLAIN)
+        add_plain_number(out, cell);
+    else
+        g_string_append(
+            out, (unit == UNIT_TIME ? format_time((int64_t)value) : formats[unit](value)).text);
 }
 
 void table_free(struct table *table)

@@ -58,6 +58,8 @@ void table_truncate(struct table *table, size_t rows);
 void table_add_note(struct table *table, const char *format, ...) PRINTF_LIKE(2);
 
 size_t table_rows(const struct table *table);
+/* NULL if there is none, or if `name` is NULL. */
+const struct column *table_column(const struct table *table, const char *name);
 /* By the column's name, which must exist. */
 const struct cell *table_cell(const struct table *table, size_t row, const char *column);
 /* NaN unless the cell holds a number. */
@@ -65,26 +67,30 @@ double table_number(const struct table *table, size_t row, const char *column);
 /* NULL unless the cell holds text. */
 const char *table_text(const struct table *table, size_t row, const char *column);
 
+/* Appends the cell as people read it, not yet escaped for any format. */
+void table_describe_cell(GString *out, const struct cell *cell, enum column_unit unit);
+
 void table_free(struct table *table);
+/* Declares a table that is freed at the end of its block. */
+#define AUTO_TABLE __attribute__((cleanup(table_free))) struct table
+
+/* The rest is in queries/table_print.c. */
 
 enum table_format { TABLE_TEXT, TABLE_CSV, TABLE_JSON };
 
 /* From "table", "csv" or "json". */
 enum table_format table_format_named(const char *name);
 
-/* Appends the cell as people read it, not yet escaped for any format. */
-void table_describe_cell(struct text *out, const struct cell *cell, enum column_unit unit);
-
 /* Appends the header and the rows. JSON is a list with an object for each row. */
-void table_render(struct text *out, const struct table *table, enum table_format format);
+void table_render(GString *out, const struct table *table, enum table_format format);
 
 /* The parts of CSV or JSON, for rows that are too many to keep. `index` counts from 0. */
-void table_render_head(struct text *out, const struct table *table, enum table_format format);
-void table_render_row(struct text *out, const struct table *table, const struct cell *cells,
+void table_render_head(GString *out, const struct table *table, enum table_format format);
+void table_render_row(GString *out, const struct table *table, const struct cell *cells,
                       size_t index, enum table_format format);
-void table_render_end(struct text *out, size_t rows, enum table_format format);
+void table_render_end(GString *out, size_t rows, enum table_format format);
 /* Once `out` holds enough, writes it to stdout and empties it. */
-void table_flush(struct text *out);
+void table_flush(GString *out);
 
 /* The rows go to stdout. The notes follow them there for people, and go to stderr otherwise. */
 void table_print(const struct table *table, enum table_format format);

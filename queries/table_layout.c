@@ -17,37 +17,36 @@ struct layout {
 };
 
 /* Leaves the cell in `out`, ready for a terminal. */
-static const char *shown_cell(struct text *out, const struct table *table, size_t at)
+static const char *shown_cell(GString *out, const struct table *table, size_t at)
 {
-    struct text plain = {0};
-    table_describe_cell(&plain, &table->cells[at], table->columns[at % table->column_count].unit);
-    text_clear(out);
-    escape_terminal(out, text_get(&plain));
-    text_free(&plain);
-    return text_get(out);
+    g_autoptr(GString) plain = g_string_new(NULL);
+    table_describe_cell(plain, &table->cells[at], table->columns[at % table->column_count].unit);
+    g_string_truncate(out, 0);
+    escape_terminal(out, plain->str);
+    return out->str;
 }
 
 static char *shown_name(const struct column *column)
 {
-    struct text name = {0};
-    escape_terminal(&name, column->name);
-    return text_take(&name);
+    GString *name = g_string_new(NULL);
+    escape_terminal(name, column->name);
+    return g_string_free(name, FALSE);
 }
 
-static void add_padded(struct text *out, const char *text, const struct layout *layout)
+static void add_padded(GString *out, const char *text, const struct layout *layout)
 {
     long padding = (long)layout->width - (long)utf8_width(text);
     text_repeat(out, " ", layout->left ? 0 : padding);
-    text_add(out, text);
+    g_string_append(out, text);
     text_repeat(out, " ", layout->left ? padding : 0);
-    text_add(out, GAP);
+    g_string_append(out, GAP);
 }
 
-static void end_line(struct text *out)
+static void end_line(GString *out)
 {
-    while (out->length && out->data[out->length - 1] == ' ')
-        out->length--;
-    text_add_char(out, '\n');
+    while (out->len && out->str[out->len - 1] == ' ')
+        out->len--;
+    g_string_append_c(out, '\n');
 }
 
 /* Breaks the heading at the underscores where it is wider than the cells. */
@@ -70,15 +69,14 @@ static void break_heading(struct layout *layout)
 static struct layout *measure(const struct table *table, size_t terminal_columns)
 {
     size_t count = table->column_count;
-    struct layout *layouts = mem_alloc(count, sizeof *layouts);
-    struct text cell = {0};
+    struct layout *layouts = g_malloc0_n(count, sizeof *layouts);
+    g_autoptr(GString) cell = g_string_new(NULL);
     for (size_t at = 0; at < table->cell_count; at++) {
         struct layout *layout = &layouts[at % count];
-        size_t width = utf8_width(shown_cell(&cell, table, at));
+        size_t width = utf8_width(shown_cell(cell, table, at));
         layout->width = MAX(layout->width, width);
         layout->left |= table->cells[at].type == CELL_TEXT;
     }
-    text_free(&cell);
     size_t whole_width = 0;
     for (size_t i = 0; i < count; i++) {
         layouts[i].heading = shown_name(&table->columns[i]);
@@ -96,62 +94,60 @@ static struct layout *measure(const struct table *table, size_t terminal_columns
 }
 
 /* The last lines of all headings are level. */
-static void add_headings(struct text *out, const struct layout *layouts, size_t count, bool bold)
+static void add_headings(GString *out, const struct layout *layouts, size_t count, bool bold)
 {
     size_t lines = 0;
-    char **rests = mem_alloc(count, sizeof *rests);
+    char **rests = g_malloc0_n(count, sizeof *rests);
     for (size_t i = 0; i < count; i++) {
         lines = MAX(lines, layouts[i].heading_lines);
         rests[i] = layouts[i].heading;
     }
-    text_add(out, bold ? BOLD : "");
+    g_string_append(out, bold ? BOLD : "");
     for (; lines > 0; lines--) {
         for (size_t i = 0; i < count; i++)
             add_padded(out, lines > layouts[i].heading_lines ? "" : strsep(&rests[i], "\n"),
                        &layouts[i]);
         end_line(out);
     }
-    text_add(out, bold ? PLAIN : "");
+    g_string_append(out, bold ? PLAIN : "");
     free(rests);
 }
 
-static void add_columns(struct text *out, const struct table *table, size_t terminal_columns)
+static void add_columns(GString *out, const struct table *table, size_t terminal_columns)
 {
     size_t count = table->column_count;
     struct layout *layouts = measure(table, terminal_columns);
-    struct text cell = {0};
+    g_autoptr(GString) cell = g_string_new(NULL);
     add_headings(out, layouts, count, terminal_columns && !getenv("NO_COLOR"));
     for (size_t at = 0; at < table->cell_count; at++) {
-        add_padded(out, shown_cell(&cell, table, at), &layouts[at % count]);
+        add_padded(out, shown_cell(cell, table, at), &layouts[at % count]);
         if (at % count == count - 1)
             end_line(out);
     }
-    text_free(&cell);
     for (size_t i = 0; i < count; i++)
         free(layouts[i].heading);
     free(layouts);
 }
 
-static void add_sideways(struct text *out, const struct table *table)
+static void add_sideways(GString *out, const struct table *table)
 {
     struct layout names = {.left = true}, values = {0};
-    struct text cell = {0};
+    g_autoptr(GString) cell = g_string_new(NULL);
     for (size_t i = 0; i < table->column_count; i++) {
-        size_t width = utf8_width(shown_cell(&cell, table, i));
+        size_t width = utf8_width(shown_cell(cell, table, i));
         names.width = MAX(names.width, utf8_width(table->columns[i].name));
         values.width = MAX(values.width, width);
     }
     for (size_t i = 0; i < table->column_count; i++) {
         char *name = shown_name(&table->columns[i]);
         add_padded(out, name, &names);
-        add_padded(out, shown_cell(&cell, table, i), &values);
+        add_padded(out, shown_cell(cell, table, i), &values);
         end_line(out);
         free(name);
     }
-    text_free(&cell);
 }
 
-void table_layout(struct text *out, const struct table *table, size_t terminal_columns)
+void table_layout(GString *out, const struct table *table, size_t terminal_columns)
 {
     if (table->sideways && table_rows(table) == 1)
         add_sideways(out, table);

@@ -1,38 +1,58 @@
 #include "queries/totals.h"
 
+#include <math.h>
 #include <string.h>
 
-#include "base/memory.h"
+#include "base/text.h"
+#include "queries/sql.h"
 
-struct kept_totals *totals_find(struct session *session, const char *source, bool grouped)
+static void free_kept(void *kept)
 {
-    char *key = mem_printf("%s %s", source, grouped ? session->groups.grouping->name : "");
-    struct kept_totals *kept = map_add(&session->kept, key, strlen(key), NULL);
-    free(key);
-    return kept;
+    g_free(((struct kept_totals *)kept)->select);
+    g_free(kept);
 }
 
-int totals_offer(struct session *session, const char *name, const struct kept_totals *kept,
-                 struct error *err)
+void totals_start(struct totals *totals, struct db *db)
 {
-    return session_execute(session, err, "queries/totals.sql#offer", name, name, kept->table);
+    *totals = (struct totals){
+        .db = db, .kept = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_kept)};
 }
 
-sqlite3_stmt *totals_create(struct session *session, const char *columns, int column_count,
-                            struct kept_totals *kept, struct error *err)
+int totals_group(struct totals *totals, const struct grouping *grouping, struct error *err)
 {
-    int table = ++session->totals_tables;
-    if (session_execute(session, err, "queries/totals.sql#create", table, columns) < 0)
+    groups_free(&totals->groups);
+    g_clear_pointer(&totals->members, g_array_unref);
+    return groups_start(&totals->groups, totals->db, grouping, err);
+}
+
+void totals_free(struct totals *totals)
+{
+    groups_free(&totals->groups);
+    g_clear_pointer(&totals->members, g_array_unref);
+    g_clear_pointer(&totals->kept, g_hash_table_unref);
+}
+
+struct kept_totals *totals_find(struct totals *totals, const char *source, bool grouped)
+{
+    g_autofree char *key =
+        g_strconcat(grouped ? totals->groups.grouping->name : "", " ", source, NULL);
+    if (!g_hash_table_contains(totals->kept, key))
+        g_hash_table_insert(totals->kept, g_strdup(key), g_new0(struct kept_totals, 1));
+    return g_hash_table_lookup(totals->kept, key);
+}
+
+sqlite3_stmt *totals_create(struct totals *totals, const char *columns, int column_count,
+                            struct error *err)
+{
+    if (db_execute(totals->db, err, "queries/totals.sql#create", ++totals->tables, columns) < 0)
         return NULL;
-    struct text sql = {0};
-    text_printf(&sql, "INSERT INTO totals_%d VALUES (?", table);
-    text_repeat(&sql, ", ?", column_count - 1);
-    text_add(&sql, ")");
+    g_autoptr(GString) sql = g_string_new(NULL);
+    g_string_printf(sql, "INSERT INTO totals_%d VALUES (?", totals->tables);
+    text_repeat(sql, ", ?", column_count - 1);
+    g_string_append(sql, ")");
     sqlite3_stmt *insert = NULL;
-    if (sqlite3_prepare_v2(session->db->handle, text_get(&sql), -1, &insert, NULL) != SQLITE_OK)
-        db_error(session->db, err);
-    text_free(&sql);
-    kept->table = table;
+    if (sqlite3_prepare_v2(totals->db->handle, sql->str, -1, &insert, NULL) != SQLITE_OK)
+        db_error(totals->db, err);
     return insert;
 }
 
@@ -51,16 +71,19 @@ struct total {
     bool known, has_real;
 };
 
-struct gathering {
-    struct session *session;
+enum role { ROLE_MEASURE, ROLE_KEY, ROLE_GROUP };
+
+struct summing {
+    struct totals *totals;
     sqlite3_stmt *rows;
-    int columns, keys;
-    bool grouped;
-    struct text key; /* for each key column: its type, and a number or a text with its NUL */
-    struct map sums; /* from such a key to its measures */
+    int columns;
+    enum role *roles;
+    GString *key; /* for each key column: its type, and 8 bytes of number or a text with its NUL */
+    struct map sums; /* from such a key to a struct total for each measure */
 };
 
-static void add_measure(struct total *measure, sqlite3_value *value)
+/* Returns false for a value that is no number. */
+static bool add_measure(struct total *measure, sqlite3_value *value)
 {
     int type = sqlite3_value_type(value);
     if (type == SQLITE_INTEGER) {
@@ -68,70 +91,84 @@ static void add_measure(struct total *measure, sqlite3_value *value)
     } else if (type == SQLITE_FLOAT) {
         double term = sqlite3_value_double(value);
         double sum = measure->real + term;
-        measure->lost +=
-            measure->real >= term ? (measure->real - sum) + term : (term - sum) + measure->real;
+        measure->lost += fabs(measure->real) >= fabs(term) ? (measure->real - sum) + term
+                                                           : (term - sum) + measure->real;
         measure->real = sum;
         measure->has_real = true;
+    } else {
+        return type == SQLITE_NULL;
     }
-    measure->known |= type != SQLITE_NULL;
+    measure->known = true;
+    return true;
 }
 
-static void add_number_key(struct text *key, int type, int64_t number)
+union number {
+    int64_t integer;
+    double real;
+};
+
+static void add_number_key(GString *key, int type, union number number)
 {
     char bytes[1 + sizeof number] = {(char)type};
     memcpy(bytes + 1, &number, sizeof number);
-    text_add_bytes(key, bytes, sizeof bytes);
+    g_string_append_len(key, bytes, sizeof bytes);
 }
 
-static void add_key(struct text *key, sqlite3_value *value)
+static void add_key(GString *key, sqlite3_value *value)
 {
     int type = sqlite3_value_type(value);
-    if (type != SQLITE_TEXT) {
-        add_number_key(key, type, sqlite3_value_int64(value));
-        return;
+    if (type == SQLITE_FLOAT) {
+        add_number_key(key, type, (union number){.real = sqlite3_value_double(value)});
+    } else if (type == SQLITE_INTEGER || type == SQLITE_NULL) {
+        add_number_key(key, type, (union number){sqlite3_value_int64(value)});
+    } else {
+        g_string_append_c(key, SQLITE_TEXT);
+        g_string_append(key, (const char *)sqlite3_value_text(value));
+        g_string_append_c(key, '\0');
     }
-    const char *text = (const char *)sqlite3_value_text(value);
-    text_add_char(key, SQLITE_TEXT);
-    text_add_bytes(key, text, strlen(text) + 1);
 }
 
-static int gather_row(struct gathering *gathering, struct error *err)
+static int add_row(struct summing *summing, struct error *err)
 {
-    sqlite3_stmt *row = gathering->rows;
-    struct text *key = &gathering->key;
-    text_clear(key);
-    if (gathering->grouped) {
-        int64_t group =
-            groups_index(&gathering->session->groups, sqlite3_column_value(row, 0), err);
+    sqlite3_stmt *row = summing->rows;
+    g_string_truncate(summing->key, 0);
+    for (int i = 0; i < summing->columns; i++) {
+        if (summing->roles[i] == ROLE_KEY)
+            add_key(summing->key, sqlite3_column_value(row, i));
+        if (summing->roles[i] != ROLE_GROUP)
+            continue;
+        int64_t group = groups_index(&summing->totals->groups, sqlite3_column_value(row, i), err);
         if (group < 0)
             return -1;
-        add_number_key(key, SQLITE_INTEGER, group);
+        add_number_key(summing->key, SQLITE_INTEGER, (union number){group});
     }
-    for (int i = gathering->grouped; i < gathering->keys; i++)
-        add_key(key, sqlite3_column_value(row, i));
-    struct total *measures = map_add(&gathering->sums, text_get(key), key->length, NULL);
-    for (int i = gathering->keys; i < gathering->columns; i++)
-        add_measure(measures++, sqlite3_column_value(row, i));
+    struct total *measures = map_add(&summing->sums, summing->key->str, summing->key->len, NULL);
+    for (int i = 0; i < summing->columns; i++)
+        if (summing->roles[i] == ROLE_MEASURE &&
+            !add_measure(measures++, sqlite3_column_value(row, i)))
+            return error_set(err, "the column '%s' holds text, so it must be among the keys",
+                             sqlite3_column_name(row, i));
     return 0;
 }
 
-static void bind_keys(const struct gathering *gathering, sqlite3_stmt *insert, const char *key)
+/* Binds the first part of `key`, and gives the rest. */
+static const char *bind_key(const struct summing *summing, sqlite3_stmt *insert, int column,
+                            const char *key)
 {
-    for (int i = 0; i < gathering->keys; i++) {
-        char type = *key++;
-        if (type == SQLITE_TEXT) {
-            sqlite3_bind_text(insert, 1 + i, key, -1, SQLITE_STATIC);
-            key += strlen(key) + 1;
-            continue;
-        }
-        int64_t number;
-        memcpy(&number, key, sizeof number);
-        key += sizeof number;
-        if (i == 0 && gathering->grouped)
-            sqlite3_bind_value(insert, 1, gathering->session->groups.labels[number]);
-        else if (type != SQLITE_NULL)
-            sqlite3_bind_int64(insert, 1 + i, number);
+    char type = *key++;
+    if (type == SQLITE_TEXT) {
+        sqlite3_bind_text(insert, 1 + column, key, -1, SQLITE_STATIC);
+        return key + strlen(key) + 1;
     }
+    union number number;
+    memcpy(&number, key, sizeof number);
+    if (summing->roles[column] == ROLE_GROUP)
+        sqlite3_bind_value(insert, 1 + column, summing->totals->groups.labels[number.integer]);
+    else if (type == SQLITE_INTEGER)
+        sqlite3_bind_int64(insert, 1 + column, number.integer);
+    else if (type == SQLITE_FLOAT)
+        sqlite3_bind_double(insert, 1 + column, number.real);
+    return key + sizeof number;
 }
 
 static void bind_measure(sqlite3_stmt *insert, int place, const struct total *measure)
@@ -142,71 +179,66 @@ static void bind_measure(sqlite3_stmt *insert, int place, const struct total *me
         totals_bind_wide(insert, place, measure->whole);
 }
 
-static int store(const struct gathering *gathering, struct kept_totals *kept, struct error *err)
+static int store(const struct summing *summing, struct error *err)
 {
-    struct text names = {0};
-    for (int i = 0; i < gathering->columns; i++)
-        text_printf(&names, "%s%s", i ? ", " : "",
-                    i == 0 && gathering->grouped ? "label"
-                                                 : sqlite3_column_name(gathering->rows, i));
-    sqlite3_stmt *insert =
-        totals_create(gathering->session, text_get(&names), gathering->columns, kept, err);
-    text_free(&names);
+    sqlite3_str *names = sqlite3_str_new(NULL);
+    for (int i = 0; i < summing->columns; i++)
+        sqlite3_str_appendf(
+            names, "%s\"%w\"", i ? ", " : "",
+            summing->roles[i] == ROLE_GROUP ? "label" : sqlite3_column_name(summing->rows, i));
+    g_autoptr(sqlite3_stmt) insert =
+        totals_create(summing->totals, sqlite3_str_value(names), summing->columns, err);
+    sqlite3_free(sqlite3_str_finish(names));
     int result = insert ? 0 : -1;
-    for (size_t row = 0; row < gathering->sums.count && result == 0; row++) {
-        const struct total *measures = map_value_at(&gathering->sums, row);
+    for (size_t row = 0; row < summing->sums.count && result == 0; row++) {
+        const char *key = map_key_at(&summing->sums, row);
+        const struct total *measures = map_value_at(&summing->sums, row);
         sqlite3_clear_bindings(insert);
-        bind_keys(gathering, insert, map_key_at(&gathering->sums, row));
-        for (int i = gathering->keys; i < gathering->columns; i++)
-            bind_measure(insert, 1 + i, measures++);
-        result = db_finish(gathering->session->db, insert, err);
+        for (int i = 0; i < summing->columns; i++) {
+            if (summing->roles[i] == ROLE_MEASURE)
+                bind_measure(insert, 1 + i, measures++);
+            else
+                key = bind_key(summing, insert, i, key);
+        }
+        result = db_finish(summing->totals->db, insert, err);
     }
-    sqlite3_finalize(insert);
     return result;
 }
 
-static bool is_column(sqlite3_stmt *rows, int column, const char *name)
-{
-    return strcmp(sqlite3_column_name(rows, column), name) == 0;
-}
-
-static int build(struct session *session, sqlite3_stmt *rows, struct kept_totals *kept,
+static int build(struct totals *totals, sqlite3_stmt *rows, const char *const *keys,
                  struct error *err)
 {
-    struct gathering gathering = {.session = session,
-                                  .rows = rows,
-                                  .columns = sqlite3_column_count(rows),
-                                  .grouped = is_column(rows, 0, "grp")};
-    while (!is_column(rows, gathering.keys, "runs") && !is_column(rows, gathering.keys, "jobs"))
-        gathering.keys++;
-    gathering.sums.value_size = (size_t)(gathering.columns - gathering.keys) * sizeof(struct total);
+    int columns = sqlite3_column_count(rows);
+    g_autoptr(GArray) role_list = g_array_new(FALSE, TRUE, sizeof(enum role));
+    enum role *roles = (enum role *)g_array_set_size(role_list, (guint)columns)->data;
+    g_autoptr(GString) key = g_string_new(NULL);
+    struct summing summing = {totals, rows, columns, roles, key, {0}};
+    for (; *keys; keys++) {
+        int column = sql_find_column(rows, *keys, err);
+        if (column < 0)
+            return -1;
+        roles[column] = strcmp(*keys, "grp") == 0 ? ROLE_GROUP : ROLE_KEY;
+    }
+    for (int i = 0; i < columns; i++)
+        summing.sums.value_size += roles[i] == ROLE_MEASURE ? sizeof(struct total) : 0;
     int more;
-    while ((more = db_step(session->db, rows, err)) > 0 &&
-           (more = gather_row(&gathering, err)) == 0)
+    while ((more = db_step(totals->db, rows, err)) > 0 && (more = add_row(&summing, err)) == 0)
         continue;
-    if (more < 0 || store(&gathering, kept, err) < 0)
-        kept->table = 0;
+    int result = more < 0 ? -1 : store(&summing, err);
     sqlite3_reset(rows);
-    map_free(&gathering.sums);
-    text_free(&gathering.key);
-    return kept->table ? 0 : -1;
-}
-
-int totals_provide_as(struct session *session, const char *source, const char *name,
-                      struct error *err)
-{
-    sqlite3_stmt *rows = db_statement(session->db, source, err);
-    struct kept_totals *kept =
-        rows ? totals_find(session, source, is_column(rows, 0, "grp")) : NULL;
-    if (!kept || (!kept->table && build(session, rows, kept, err) < 0))
-        return -1;
-    return totals_offer(session, name, kept, err);
-}
-
-int totals_provide(struct session *session, const char *file, const char *name, struct error *err)
-{
-    char *source = mem_printf("%s#%s", file, name);
-    int result = totals_provide_as(session, source, name, err);
-    free(source);
+    map_free(&summing.sums);
     return result;
+}
+
+const char *totals_sum(struct totals *totals, sqlite3_stmt *rows, const char *const *keys,
+                       struct error *err)
+{
+    if (!rows)
+        return NULL;
+    g_autofree char *key_list = g_strjoinv(",", (char **)keys);
+    g_autofree char *source = g_strconcat(key_list, " ", sqlite3_sql(rows), NULL);
+    struct kept_totals *kept = totals_find(totals, source, g_strv_contains(keys, "grp"));
+    if (!kept->select && build(totals, rows, keys, err) == 0)
+        kept->select = g_strdup_printf("SELECT * FROM totals_%d", totals->tables);
+    return kept->select;
 }

@@ -1,10 +1,6 @@
 -- name: create
 CREATE TEMP TABLE totals_%d (%s);
 
--- name: offer
-DROP VIEW IF EXISTS temp.%s;
-CREATE TEMP VIEW %s AS SELECT * FROM totals_%d;
-
 -- name: members
 SELECT id, block, grp FROM grouped_run LEFT JOIN rollup_run ON rollup_run.run = id;
 

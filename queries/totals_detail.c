@@ -1,13 +1,12 @@
 /* Sums of the chosen runs' detail. A block of the roll-ups stands in for its runs if all of them
  * are chosen and fall in one group; the other runs are read one by one. */
-#include "base/memory.h"
 #include "base/progress.h"
 #include "queries/totals.h"
 
 #define NS_PER_SECOND 1e9
 #define NS_PER_HOUR 3600e9
 #define TIME_COLUMNS "seconds, unknown_core_hours, transfer_core_hours, wait_core_hours"
-#define CORE_HOURS "core_hours AS (unknown_core_hours + transfer_core_hours + wait_core_hours)"
+#define CORE_HOURS ", unknown_core_hours + transfer_core_hours + wait_core_hours AS core_hours"
 
 /* What each measure is divided by; one with 0 stays an integer. */
 static const double time_units[SUM_MEASURES] = {[MEASURE_NS] = NS_PER_SECOND,
@@ -20,21 +19,27 @@ static const double counter_units[SUM_MEASURES] = {[COUNTER_RANK_NS] = NS_PER_SE
 
 /* The columns are the label, the key, and the measures in the order of db/rollup_detail.h. */
 static const struct part_layout {
-    const char *name, *block_statement, *columns;
+    const char *name, *block_statement, *columns, *computed_columns;
     int measures;
     const double *units;
 } layouts[PART_COUNT] = {
     [PART_CALLS] = {"call_totals", "queries/totals.sql#call_totals",
                     "label, function, calls, " TIME_COLUMNS ", transfer_seconds, wait_seconds, "
-                    "bytes, messages, block_bytes, " CORE_HOURS,
-                    MEASURE_BLOCK_BYTES + 1, time_units},
+                    "bytes, messages, block_bytes",
+                    CORE_HOURS, MEASURE_BLOCK_BYTES + 1, time_units},
     [PART_COUNTERS] = {"counter_totals", "queries/totals.sql#counter_totals",
-                       "label, counter, runs, value, ranks, rank_seconds", COUNTER_RANK_NS + 1,
+                       "label, counter, runs, value, ranks, rank_seconds", "", COUNTER_RANK_NS + 1,
                        counter_units},
-    [PART_SIZES] = {"size_totals", "queries/totals.sql#size_totals",
-                    "label, cell, messages, " TIME_COLUMNS ", " CORE_HOURS ", "
-                    "function AS (cell >> 13), bin AS (cell >> 6 & 127), comm_bin AS (cell & 63)",
-                    MEASURE_WAIT_CORE_NS + 1, time_units}};
+    [PART_SIZES] = {
+        "size_totals", "queries/totals.sql#size_totals", "label, cell, messages, " TIME_COLUMNS,
+        CORE_HOURS ", cell >> 13 AS function, cell >> 6 & 127 AS bin, cell & 63 AS comm_bin",
+        MEASURE_WAIT_CORE_NS + 1, time_units}};
+
+/* A chosen run, with its block of the roll-ups and its group. */
+struct member {
+    int64_t run;
+    uint32_t block, group;
+};
 
 /* The chosen runs of one block. */
 struct tally {
@@ -44,7 +49,7 @@ struct tally {
 };
 
 struct summing {
-    struct session *session;
+    struct totals *totals;
     enum rollup_part part;
     struct tally *tallies; /* by the block's row */
     size_t tally_count;
@@ -53,19 +58,22 @@ struct summing {
     int64_t pruned_runs;
 };
 
-static int list_members(struct session *session, struct error *err)
+static int list_members(struct totals *totals, struct error *err)
 {
-    sqlite3_stmt *runs = db_statement(session->db, "queries/totals.sql#members", err);
+    g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(struct member));
+    sqlite3_stmt *runs = db_statement(totals->db, "queries/totals.sql#members", err);
     int more;
-    while ((more = db_step(session->db, runs, err)) > 0) {
-        int64_t group = groups_index(&session->groups, sqlite3_column_value(runs, 2), err);
+    while ((more = db_step(totals->db, runs, err)) > 0) {
+        int64_t group = groups_index(&totals->groups, sqlite3_column_value(runs, 2), err);
         if (group < 0)
             return -1;
-        *MEM_APPEND(session->members, session->member_count) =
-            (struct member){.run = sqlite3_column_int64(runs, 0),
-                            .block = (uint32_t)sqlite3_column_int64(runs, 1),
-                            .group = (uint32_t)group};
+        struct member member = {.run = sqlite3_column_int64(runs, 0),
+                                .block = (uint32_t)sqlite3_column_int64(runs, 1),
+                                .group = (uint32_t)group};
+        g_array_append_val(members, member);
     }
+    if (more == 0)
+        totals->members = g_steal_pointer(&members);
     return more;
 }
 
@@ -77,16 +85,16 @@ static struct tally *tally_of(const struct summing *summing, const struct member
 
 static int count_members(struct summing *summing, struct error *err)
 {
-    struct session *session = summing->session;
-    sqlite3_stmt *row = db_statement(session->db, "queries/totals.sql#last_block", err);
+    struct totals *totals = summing->totals;
+    sqlite3_stmt *row = db_statement(totals->db, "queries/totals.sql#last_block", err);
     int64_t last = 0;
-    if (db_integer(session->db, row, &last, err) < 0 ||
-        (!session->member_count && list_members(session, err) < 0))
+    if (db_integer(totals->db, row, &last, err) < 0 ||
+        (!totals->members && list_members(totals, err) < 0))
         return -1;
     summing->tally_count = (size_t)last + 1;
-    summing->tallies = mem_alloc(summing->tally_count, sizeof *summing->tallies);
-    for (size_t i = 0; i < session->member_count; i++) {
-        const struct member *member = &session->members[i];
+    summing->tallies = g_malloc0_n(summing->tally_count, sizeof *summing->tallies);
+    for (size_t i = 0; i < totals->members->len; i++) {
+        const struct member *member = &g_array_index(totals->members, struct member, i);
         struct tally *tally = tally_of(summing, member);
         tally->mixed |= tally->runs && tally->group != member->group;
         tally->group = member->group;
@@ -97,7 +105,7 @@ static int count_members(struct summing *summing, struct error *err)
 
 static int add_block(struct summing *summing, size_t block, struct error *err)
 {
-    struct db *db = summing->session->db;
+    struct db *db = summing->totals->db;
     struct tally *tally = &summing->tallies[block];
     sqlite3_stmt *row =
         db_query(db, err, layouts[summing->part].block_statement, "l", (int64_t)block);
@@ -119,7 +127,7 @@ static int add_block(struct summing *summing, size_t block, struct error *err)
 
 static int add_run(struct summing *summing, const struct member *member, struct error *err)
 {
-    struct db *db = summing->session->db;
+    struct db *db = summing->totals->db;
     struct run_summary run;
     int found = detail_summary(db, member->run, &run, err);
     if (found <= 0)
@@ -131,20 +139,20 @@ static int add_run(struct summing *summing, const struct member *member, struct 
 
 static int add_all(struct summing *summing, struct error *err)
 {
-    const struct session *session = summing->session;
+    const struct totals *totals = summing->totals;
     for (size_t block = 0; block < summing->tally_count; block++) {
         const struct tally *tally = &summing->tallies[block];
         if (tally->runs && !tally->mixed && add_block(summing, block, err) < 0)
             return -1;
     }
     struct progress progress =
-        progress_start("Reading runs", (int64_t)(session->member_count - summing->summed_runs));
+        progress_start("Reading runs", (int64_t)(totals->members->len - summing->summed_runs));
     int64_t done = 0;
     int result = 0;
-    for (size_t i = 0; i < session->member_count && result == 0; i++) {
-        if (tally_of(summing, &session->members[i])->summed)
+    for (size_t i = 0; i < totals->members->len && result == 0; i++) {
+        if (tally_of(summing, &g_array_index(totals->members, struct member, i))->summed)
             continue;
-        result = add_run(summing, &session->members[i], err);
+        result = add_run(summing, &g_array_index(totals->members, struct member, i), err);
         progress_update(&progress, ++done);
     }
     progress_end(&progress);
@@ -155,7 +163,7 @@ static void bind_sum(const struct summing *summing, sqlite3_stmt *insert, const 
 {
     const struct part_layout *layout = &layouts[summing->part];
     uint64_t key = sum->key & ((UINT64_C(1) << SUM_KEY_BITS) - 1);
-    sqlite3_bind_value(insert, 1, summing->session->groups.labels[sum->key >> SUM_KEY_BITS]);
+    sqlite3_bind_value(insert, 1, summing->totals->groups.labels[sum->key >> SUM_KEY_BITS]);
     sqlite3_bind_int64(insert, 2, (int64_t)key);
     for (int i = 0; i < layout->measures; i++) {
         int place = 3 + i;
@@ -166,31 +174,17 @@ static void bind_sum(const struct summing *summing, sqlite3_stmt *insert, const 
     }
 }
 
-static int store(const struct summing *summing, struct kept_totals *kept, struct error *err)
+static int store(const struct summing *summing, struct error *err)
 {
     const struct part_layout *layout = &layouts[summing->part];
-    sqlite3_stmt *insert =
-        totals_create(summing->session, layout->columns, 2 + layout->measures, kept, err);
+    g_autoptr(sqlite3_stmt) insert =
+        totals_create(summing->totals, layout->columns, 2 + layout->measures, err);
     int result = insert ? 0 : -1;
     for (size_t i = 0; i < summing->sums.count && result == 0; i++) {
         bind_sum(summing, insert, &summing->sums.entries[i]);
-        result = db_finish(summing->session->db, insert, err);
+        result = db_finish(summing->totals->db, insert, err);
     }
-    sqlite3_finalize(insert);
     return result;
-}
-
-static int build(struct session *session, enum rollup_part part, struct kept_totals *kept,
-                 struct error *err)
-{
-    struct summing summing = {.session = session, .part = part};
-    if (count_members(&summing, err) < 0 || add_all(&summing, err) < 0 ||
-        store(&summing, kept, err) < 0)
-        kept->table = 0;
-    kept->pruned_runs = summing.pruned_runs;
-    sums_free(&summing.sums);
-    free(summing.tallies);
-    return kept->table ? 0 : -1;
 }
 
 const char *totals_detail_name(enum rollup_part part)
@@ -198,11 +192,19 @@ const char *totals_detail_name(enum rollup_part part)
     return layouts[part].name;
 }
 
-int64_t totals_provide_detail(struct session *session, enum rollup_part part, struct error *err)
+const char *totals_detail(struct totals *totals, enum rollup_part part, int64_t *pruned_runs,
+                          struct error *err)
 {
-    struct kept_totals *kept = totals_find(session, layouts[part].name, true);
-    if ((!kept->table && build(session, part, kept, err) < 0) ||
-        totals_offer(session, layouts[part].name, kept, err) < 0)
-        return -1;
-    return kept->pruned_runs;
+    struct kept_totals *kept = totals_find(totals, layouts[part].name, true);
+    struct summing summing = {.totals = totals, .part = part};
+    if (!kept->select && count_members(&summing, err) == 0 && add_all(&summing, err) == 0 &&
+        store(&summing, err) == 0) {
+        kept->select = g_strdup_printf("SELECT *%s FROM totals_%d", layouts[part].computed_columns,
+                                       totals->tables);
+        kept->pruned_runs = summing.pruned_runs;
+    }
+    sums_free(&summing.sums);
+    g_free(summing.tallies);
+    *pruned_runs = MAX(*pruned_runs, kept->pruned_runs);
+    return kept->select;
 }

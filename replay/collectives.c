@@ -11,7 +11,7 @@
 #include "replay/payload.h"
 #include "replay/replay.h"
 #include "replay/team.h"
-#include "reports/tune/gain.h"
+#include "tune/gain.h"
 
 enum { ROUNDS_PER_VISIT = 12, FEWEST_PASSES = 3, MOST_PASSES = 20, MOST_CALLS = 31 };
 enum { CELLS_PER_GROUP = 8 };
@@ -88,7 +88,7 @@ static void record_round(const struct visit *visit, struct point *point, const d
     for (size_t i = 0; i < visit->count; i++) {
         if (i == point->timing_count)
             *MEM_APPEND(point->timings, point->timing_count) =
-                (struct timing){.algorithm = mem_strdup(visit->contenders[i].name),
+                (struct timing){.algorithm = g_strdup(visit->contenders[i].name),
                                 .allowance = library_allowance(&visit->contenders[i])};
         struct timing *timing = &point->timings[i];
         *MEM_APPEND(timing->seconds, timing->round_count) = seconds[i];
@@ -213,7 +213,7 @@ static void visit_point(struct sweep *sweep, struct result_cell *cell, struct tr
                                    point->bytes};
         run_visit(&visit, trial, point, sweep->pass);
         if (!visit.count && !cell->skipped)
-            cell->skipped = mem_strdup("its default cannot be run beside the tuning file");
+            cell->skipped = g_strdup("its default cannot be run beside the tuning file");
         MPI_Comm_free(&visit.comm);
     }
     bool enough = sweep->pass + 1 >= FEWEST_PASSES;

@@ -3,8 +3,8 @@
 
 #include <mpi.h>
 
-#include "reports/tune/algorithms.h"
-#include "reports/tune/library_file.h"
+#include "tune/algorithms.h"
+#include "tune/library_file.h"
 
 /* The contender that runs under the tuning file of --verify. */
 #define TUNED_ALGORITHM "tuned"

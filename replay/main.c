@@ -23,13 +23,13 @@ static int read_version(struct results *results, struct error *err)
     static char text[MPI_MAX_LIBRARY_VERSION_STRING];
     int length;
     MPI_Get_library_version(text, &length);
-    if (!string_starts_with(text, library_facts.version_start))
+    if (!g_str_has_prefix(text, library_facts.version_start))
         return error_set(err, "this replay is for %s, but the library says that it is %.*s",
                          library_facts.name, (int)strcspn(text, "\n"), text);
     const char *version = text + strlen(library_facts.version_start);
     version += strspn(version, " \t");
-    results->library = mem_strdup(library_facts.name);
-    results->library_version = mem_strndup(version, strcspn(version, ", \n"));
+    results->library = g_strdup(library_facts.name);
+    results->library_version = g_strndup(version, strcspn(version, ", \n"));
     return 0;
 }
 
@@ -44,8 +44,8 @@ static int prepare_library(struct replay *replay, struct error *err)
                          library_facts.name);
     struct library_file file = {0};
     if (library_file_read(results->library_path, &file, err) == 0) {
-        results->library_hash = mem_strdup(library_file_hash(&file).text);
-        results->verified = mem_strdup(replay->options.verify_path);
+        results->library_hash = g_strdup(library_file_hash(&file).text);
+        results->verified = g_strdup(replay->options.verify_path);
         replay->library = library_prepare(&file, replay->options.verify_path, err);
     }
     library_file_free(&file);
@@ -66,7 +66,7 @@ static int prepare(struct replay *replay, int argc, char **argv, struct error *e
 /* So that a long replay does not end by finding that it cannot keep its results. */
 static int check_writable(const char *path, struct error *err)
 {
-    char *copy = mem_strdup(path);
+    char *copy = g_strdup(path);
     bool writable =
         access(path, F_OK) == 0 ? access(path, W_OK) == 0 : access(dirname(copy), W_OK | X_OK) == 0;
     int result = writable ? 0 : error_errno(err, "cannot write %s", path);
@@ -80,7 +80,7 @@ static int start(struct replay *replay, struct error *err)
     results->ranks = team_size(MPI_COMM_WORLD);
     int result = library_start(replay->library, err);
     results->nodes = team_nodes(MPI_COMM_WORLD);
-    results->bypassed_by = mem_strdup(library_bypassed_by((int)results->nodes));
+    results->bypassed_by = g_strdup(library_bypassed_by((int)results->nodes));
     if (result == 0 && replay->rank == 0 && replay->options.out_path)
         result = check_writable(replay->options.out_path, err);
     return result < 0 ? -1 : plan_make(replay, err);

@@ -9,7 +9,8 @@
 #include "base/memory.h"
 #include "replay/control.h"
 #include "replay/library.h"
-#include "reports/tune/mpich_tree.h"
+#include "tune/mpich_parameters.h"
+#include "tune/mpich_tree.h"
 
 #define BEFORE_MEANING " - Force"
 /* On one node the device hands this on whole too, through its shared-memory layer. */
@@ -40,7 +41,7 @@ static int read_tuning(struct library *library, const struct library_file *file,
     library->tuned.generic = mpich_tree_read(path, library->built_in.generic, file, err);
     if (!library->tuned.generic || !library->built_in.device)
         return library->tuned.generic ? 0 : -1;
-    char *device_path = mem_printf("%s" MPICH_DEVICE_SUFFIX, path);
+    char *device_path = g_strdup_printf("%s" MPICH_DEVICE_SUFFIX, path);
     library->tuned.device = access(device_path, F_OK) == 0
                                 ? mpich_tree_read(device_path, library->built_in.device, file, err)
                                 : json_incref(library->built_in.device);
@@ -56,6 +57,8 @@ struct library *library_prepare(const struct library_file *file, const char *tun
     setenv(MPICH_DEVICE_VARIABLE, "", true);
     setenv("MPIR_CVAR_DEVICE_COLLECTIVES", "percoll", true);
     setenv("MPIR_CVAR_COLLECTIVE_FALLBACK", "silent", true);
+    for (const struct mpich_parameter *row = mpich_parameters; row->algorithm; row++)
+        setenv(variable_of(&collectives[row->collective], row->variable).text, row->value, true);
     if (mpich_trees_built_in(file, &library.built_in, err) < 0 ||
         (tuning_path && read_tuning(&library, file, tuning_path, err) < 0))
         return NULL;
@@ -118,7 +121,7 @@ static bool device_passes_whole(const struct library *library, const struct call
     if (!whole || !library->built_in.device)
         return true;
     const char *leaf = mpich_tree_leaf(library->built_in.device, call);
-    return leaf && string_ends_with(leaf, whole);
+    return leaf && g_str_has_suffix(leaf, whole);
 }
 
 static bool trees_differ(json_t *built_in, json_t *tuned, const struct call *call)

@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "replay/control.h"
 #include "replay/library.h"
-#include "reports/tune/open_mpi_rules.h"
+#include "tune/open_mpi_rules.h"
 
 #define RULES_SWITCH "coll_tuned_use_dynamic_rules"
 
@@ -34,8 +34,8 @@ static const struct rival {
 
 static void set_parameter(const struct collective *collective, const char *ending, int value)
 {
-    char *name = mem_printf("OMPI_MCA_coll_tuned_%s_algorithm%s", collective->name, ending);
-    char *text = mem_printf("%d", value);
+    char *name = g_strdup_printf("OMPI_MCA_coll_tuned_%s_algorithm%s", collective->name, ending);
+    char *text = g_strdup_printf("%d", value);
     setenv(name, text, true);
     free(text);
     free(name);
@@ -97,7 +97,7 @@ static int setting_of(const char *component, const char *setting)
 {
     struct control control;
     struct error unused;
-    char *name = mem_printf("coll_%s_%s", component, setting);
+    char *name = g_strdup_printf("coll_%s_%s", component, setting);
     int value = control_open(&control, name, &unused) < 0 ? 0 : control_read(&control);
     free(name);
     return value;
@@ -105,7 +105,7 @@ static int setting_of(const char *component, const char *setting)
 
 const char *library_bypassed_by(int nodes)
 {
-    for (const struct rival *rival = rivals; rival < rivals + COUNT_OF(rivals); rival++)
+    for (const struct rival *rival = rivals; rival < rivals + G_N_ELEMENTS(rivals); rival++)
         if (setting_of(rival->name, "priority") > setting_of("tuned", "priority") &&
             (!rival->has_switch || setting_of(rival->name, "enable")) &&
             (!rival->needs_nodes || nodes > 1))

@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "replay/replay.h"
 #include "replay/team.h"
-#include "reports/tune/gain.h"
+#include "tune/gain.h"
 
 enum { DATA_TAG = 2, MOST_BYTES = 4 << 20, SIZES_PER_LINE = 9 };
 enum { PROBE_EXCHANGES = 16, PROBE_ATTEMPTS = 2 };
@@ -116,7 +116,7 @@ static double run_trips(struct pair *pair, int bytes)
 /* Returns how many rounds over all the sizes there was time for. */
 static size_t time_sizes(struct pair *pair, struct p2p_results *p2p, double precision)
 {
-    double(*seconds)[MOST_ROUNDS] = mem_alloc(p2p->point_count, sizeof *seconds);
+    double(*seconds)[MOST_ROUNDS] = g_malloc0_n(p2p->point_count, sizeof *seconds);
     size_t rounds = 0;
     for (bool loose = true; loose && rounds < MOST_ROUNDS; rounds++) {
         for (size_t i = 0; i < p2p->point_count && !is_late(pair); i++)
@@ -167,8 +167,8 @@ int p2p_measure(struct replay *replay, double deadline, struct error *err)
     struct pair pair = {.first = replay->rank == 0, .deadline = deadline};
     MPI_Comm_split(MPI_COMM_WORLD, member ? 0 : MPI_UNDEFINED, replay->rank, &pair.comm);
     if (member) {
-        pair.send = mem_alloc(MOST_BYTES, 1);
-        pair.receive = mem_alloc(MOST_BYTES, 1);
+        pair.send = g_malloc0(MOST_BYTES);
+        pair.receive = g_malloc0(MOST_BYTES);
         measure_pair(&pair, &replay->results.p2p, replay->options.precision);
         free(pair.send);
         free(pair.receive);

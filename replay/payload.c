@@ -37,8 +37,8 @@ struct payload payload_new(const struct call *call, int rank)
                               .element_bytes = element_bytes,
                               .count = (int)(call->bytes / element_bytes),
                               .type = type_of(element_bytes),
-                              .send_room = mem_alloc(send_bytes + PAGE_BYTES, 1),
-                              .receive_room = mem_alloc(receive_bytes + PAGE_BYTES, 1)};
+                              .send_room = g_malloc0(send_bytes + PAGE_BYTES),
+                              .receive_room = g_malloc0(receive_bytes + PAGE_BYTES)};
     payload_move(&payload, 0);
     return payload;
 }

@@ -4,7 +4,7 @@
 
 #include <mpi.h>
 
-#include "reports/tune/algorithms.h"
+#include "tune/algorithms.h"
 
 struct payload {
     enum collective_id collective;

@@ -21,7 +21,7 @@ static struct result_cell *cell_for(struct results *results, const struct cell_k
             return &results->cells[i];
     struct result_cell *cell = MEM_APPEND(results->cells, results->cell_count);
     cell->key = *key;
-    cell->key.function = mem_strdup(key->function);
+    cell->key.function = g_strdup(key->function);
     return cell;
 }
 
@@ -43,16 +43,15 @@ static int check_library(const struct replay *replay, struct error *err)
     for (size_t i = 0; i < profile->library_count; i++)
         if (is_ours(results, profile->libraries[i].name, profile->libraries[i].version))
             return 0;
-    struct text others = {0};
+    g_autoptr(GString) others = g_string_new(NULL);
     for (size_t i = 0; i < profile->library_count; i++)
-        text_printf(&others, "%s%s %s", i ? ", " : "", profile->libraries[i].name,
-                    profile->libraries[i].version);
+        g_string_append_printf(others, "%s%s %s", i ? ", " : "", profile->libraries[i].name,
+                               profile->libraries[i].version);
     error_write(err, false,
                 "%s is from another library or version: this replay runs on %s %s, and the profile "
                 "has %s",
                 replay->options.profile_path, results->library, results->library_version,
-                others.length ? text_get(&others) : "no library");
-    text_free(&others);
+                others->len ? others->str : "no library");
     return -1;
 }
 
@@ -62,7 +61,7 @@ static void add_points(struct trial *trial, const struct cell_key *key)
     int64_t step = key->low == key->high ? 1 : call_element_bytes(MAX((key->low - 1) / 4, 1));
     int64_t sizes[] = {roundup(key->low, step), key->low + (key->high - key->low) / 2,
                        key->high / step * step};
-    for (size_t i = 0; i < COUNT_OF(sizes); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++)
         if (i == 0 || sizes[i] > sizes[i - 1])
             MEM_APPEND(trial->points, trial->point_count)->bytes = sizes[i];
 }
@@ -92,13 +91,13 @@ static char *reason_to_skip(const struct replay *replay, const struct cell_key *
 {
     const struct collective *collective = collective_find(key->function);
     if (!collective)
-        return mem_strdup("the replay does not tune this collective");
+        return g_strdup("the replay does not tune this collective");
     if (key->comm_high < 2)
-        return mem_strdup("one rank has no use for an algorithm");
+        return g_strdup("one rank has no use for an algorithm");
     if ((key->high == 0) != (collective->id == BARRIER))
-        return mem_strdup(key->high ? "a barrier has no size" : "an empty call moves nothing");
+        return g_strdup(key->high ? "a barrier has no size" : "an empty call moves nothing");
     if (key->comm_low > replay->results.ranks)
-        return mem_printf("too few ranks: it needs %lld", (long long)key->comm_low);
+        return g_strdup_printf("too few ranks: it needs %lld", (long long)key->comm_low);
     return NULL;
 }
 
@@ -117,7 +116,7 @@ int plan_make(struct replay *replay, struct error *err)
         if (!cell->skipped)
             add_trials(replay, cell);
         if (!cell->skipped && !cell->trial_count)
-            cell->skipped = mem_strdup("its buffers are above --max-bytes");
+            cell->skipped = g_strdup("its buffers are above --max-bytes");
     }
     return 0;
 }
@@ -143,6 +142,6 @@ void plan_drop_unmeasured(struct results *results)
         }
         cell->trial_count = kept;
         if (!kept && !cell->skipped)
-            cell->skipped = mem_strdup("no time was left within --max-seconds");
+            cell->skipped = g_strdup("no time was left within --max-seconds");
     }
 }

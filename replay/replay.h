@@ -3,7 +3,7 @@
 #pragma once
 
 #include "replay/library.h"
-#include "reports/tune/results.h"
+#include "tune/results.h"
 
 struct replay_options {
     const char *profile_path;

@@ -6,8 +6,8 @@
 #include "base/format.h"
 #include "base/memory.h"
 #include "replay/replay.h"
-#include "reports/tune/gain.h"
-#include "reports/tune/saving.h"
+#include "tune/gain.h"
+#include "tune/saving.h"
 
 static double mean_seconds(const struct trial *trial, size_t contender)
 {
@@ -117,7 +117,7 @@ static void note_wrong(struct table *table, const struct result_cell *cell,
 static void add_cell(struct table *table, const struct replay *replay,
                      const struct result_cell *cell, struct tally *tally)
 {
-    double *gains = mem_alloc(cell->trial_count, sizeof *gains);
+    double *gains = g_malloc0_n(cell->trial_count, sizeof *gains);
     size_t count = 0;
     for (const struct trial *trial = cell->trials; trial < cell->trials + cell->trial_count;
          trial++) {

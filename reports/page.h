@@ -9,7 +9,7 @@
 
 /* Appends the whole page. `body` is a built-in template, filled from `values`. `style` is a
  * built-in stylesheet to add to the shared one, or NULL. */
-int page_render(struct text *out, const char *title, const char *body, const char *style,
+int page_render(GString *out, const char *title, const char *body, const char *style,
                 const json_t *values, struct error *err);
 
 /* New template values. A plot is drawn both for desks and for phones, unless it is `compact`. */

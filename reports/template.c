@@ -6,7 +6,7 @@
 #include "base/suggest.h"
 #include "reports/template_tree.h"
 
-/* The only member of a markup value. No tag can name it, because a dot parts names. */
+/* The only member of a markup value. No tag can name it, because a dot separates names. */
 #define MARKUP_KEY ".markup"
 
 enum { STEP_LIMIT = 2000000, OUTPUT_LIMIT = 256 << 20 };
@@ -20,7 +20,7 @@ struct scope {
 };
 
 struct renderer {
-    struct text *out;
+    GString *out;
     enum template_format format;
     struct scope scopes[TEMPLATE_DEPTH_LIMIT + 1];
     size_t depth;
@@ -43,6 +43,12 @@ static const json_t *find_position(const struct renderer *renderer, const char *
     return NULL;
 }
 
+static const json_t *member(const json_t *object, const char *name, size_t length)
+{
+    g_autofree char *key = g_strndup(name, length);
+    return json_object_get(object, key);
+}
+
 static const json_t *find_value(const struct renderer *renderer, const char *name)
 {
     if (strcmp(name, ".") == 0)
@@ -52,11 +58,11 @@ static const json_t *find_value(const struct renderer *renderer, const char *nam
     size_t length = strcspn(name, ".");
     const json_t *value = NULL;
     for (size_t depth = renderer->depth + 1; depth > 0 && !value; depth--)
-        value = json_object_getn(renderer->scopes[depth - 1].item, name, length);
+        value = member(renderer->scopes[depth - 1].item, name, length);
     while (value && !json_is_null(value) && name[length]) {
         name += length + 1;
         length = strcspn(name, ".");
-        value = json_object_getn(value, name, length);
+        value = member(value, name, length);
     }
     return value;
 }
@@ -91,7 +97,8 @@ static void add_number(const struct renderer *renderer, const struct template_no
         shown = format_number(number);
     add_escaped(renderer, shown.text);
     if (node->noun)
-        text_printf(renderer->out, " %s%s", node->noun, strcmp(shown.text, "1") == 0 ? "" : "s");
+        g_string_append_printf(renderer->out, " %s%s", node->noun,
+                               strcmp(shown.text, "1") == 0 ? "" : "s");
 }
 
 static int add_value(const struct renderer *renderer, const struct template_node *node,
@@ -99,7 +106,7 @@ static int add_value(const struct renderer *renderer, const struct template_node
 {
     const char *markup = json_string_value(json_object_get(value, MARKUP_KEY));
     if (json_is_null(value))
-        text_add(renderer->out, "-");
+        g_string_append(renderer->out, "-");
     else if (json_is_number(value))
         add_number(renderer, node, value);
     else if (node->filter)
@@ -107,7 +114,7 @@ static int add_value(const struct renderer *renderer, const struct template_node
     else if (json_is_string(value))
         add_escaped(renderer, json_string_value(value));
     else if (markup)
-        text_add(renderer->out, markup);
+        g_string_append(renderer->out, markup);
     else
         return error_set(err, "'%s' is not text or a number; use it as {{#%s}}...{{/%s}}",
                          node->text, node->text, node->text);
@@ -127,7 +134,7 @@ static int render_node(struct renderer *renderer, const struct template_node *no
 {
     ++*at;
     if (node->type == NODE_TEXT) {
-        text_add(renderer->out, node->text);
+        g_string_append(renderer->out, node->text);
         return 0;
     }
     const json_t *value = find_value(renderer, node->text);
@@ -156,13 +163,13 @@ static void end_scope(struct renderer *renderer, size_t *at)
         renderer->depth--;
 }
 
-int template_render(struct text *out, const struct compiled_template *compiled,
+int template_render(GString *out, const struct compiled_template *compiled,
                     enum template_format format, const json_t *values, struct error *err)
 {
     struct renderer renderer = {out, format, {{.item = values}}, 0, json_integer(0)};
     int result = 0;
     for (size_t at = 0, steps = 0; result == 0 && (renderer.depth || at < compiled->node_count);) {
-        if (++steps > STEP_LIMIT || out->length > OUTPUT_LIMIT) {
+        if (++steps > STEP_LIMIT || out->len > OUTPUT_LIMIT) {
             result = error_set(err, "%s: its sections repeat too often", compiled->files[0]);
         } else if (renderer.depth && at == renderer.scopes[renderer.depth].end) {
             end_scope(&renderer, &at);
@@ -176,7 +183,7 @@ int template_render(struct text *out, const struct compiled_template *compiled,
     return result;
 }
 
-int template_expand(struct text *out, const char *asset, enum template_format format,
+int template_expand(GString *out, const char *asset, enum template_format format,
                     const json_t *values, struct error *err)
 {
     struct compiled_template *compiled = template_load(asset, NULL, err);

@@ -33,11 +33,11 @@ struct compiled_template *template_load(const char *asset, const char *site_fold
 void template_free(struct compiled_template *compiled);
 
 /* Appends to `out`. */
-int template_render(struct text *out, const struct compiled_template *compiled,
+int template_render(GString *out, const struct compiled_template *compiled,
                     enum template_format format, const json_t *values, struct error *err);
 
 /* Loads a built-in template, renders it once and frees it. */
-int template_expand(struct text *out, const char *asset, enum template_format format,
+int template_expand(GString *out, const char *asset, enum template_format format,
                     const json_t *values, struct error *err);
 
 /* New values, for json_object_set_new() or the "o" of json_pack(). Unlike jansson's own, they take

@@ -44,7 +44,7 @@ static struct formatted in_words(double number)
     static const char *const names[] = {"", "thousand", "million", "billion", "trillion"};
     size_t name = 0;
     double scaled = number;
-    for (; scaled >= 999.5 && name + 1 < COUNT_OF(names); name++)
+    for (; scaled >= 999.5 && name + 1 < G_N_ELEMENTS(names); name++)
         scaled /= 1000;
     struct formatted words = format_number(number);
     if (name > 1)
@@ -67,16 +67,16 @@ static char *read_source(const struct parser *parser, const char *name, char **f
                          struct error *err)
 {
     if (parser->site_folder) {
-        *file = mem_printf("%s/%s", parser->site_folder, name);
+        *file = g_strdup_printf("%s/%s", parser->site_folder, name);
         if (access(*file, F_OK) == 0)
             return file_read_text(*file, SIZE_LIMIT, err);
         free(*file);
     }
-    *file = mem_printf("%s/%s", parser->asset_folder, name);
+    *file = g_strdup_printf("%s/%s", parser->asset_folder, name);
     const char *text = asset_find(*file);
     if (!text)
         error_write(err, false, "there is no template '%s'", name);
-    return mem_strdup(text);
+    return g_strdup(text);
 }
 
 static int open_source(struct parser *parser, const char *name, struct error *err)
@@ -115,7 +115,7 @@ static struct template_node *add_node(struct parser *parser, enum node_type type
 {
     struct template_node *node = MEM_APPEND(parser->compiled->nodes, parser->compiled->node_count);
     node->type = type;
-    node->text = mem_strndup(text, length);
+    node->text = g_strndup(text, length);
     node->file = current(parser)->file;
     node->line = current(parser)->line;
     return node;
@@ -137,15 +137,15 @@ static void add_text(struct parser *parser, const char *end)
 
 static int add_value(struct parser *parser, char *tag, struct error *err)
 {
-    const char *name = string_trim(strsep(&tag, "|"));
+    const char *name = g_strstrip(strsep(&tag, "|"));
     if (!name[0] || strchr(name, '{'))
         return error_set(err, "a tag must hold a name between two pairs of braces");
     struct template_node *node = add_node(parser, NODE_VALUE, name, strlen(name));
     if (!tag)
         return 0;
-    struct suggestion suggestion = {.typed = string_trim(strsep(&tag, ":"))};
-    node->noun = tag ? mem_strdup(string_trim(tag)) : NULL;
-    for (size_t i = 0; i < COUNT_OF(filters); i++) {
+    struct suggestion suggestion = {.typed = g_strstrip(strsep(&tag, ":"))};
+    node->noun = tag ? g_strdup(g_strstrip(tag)) : NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(filters); i++) {
         if (strcmp(filters[i].name, suggestion.typed) == 0) {
             node->filter = &filters[i];
             return 0;
@@ -184,13 +184,13 @@ static int add_tag(struct parser *parser, char *tag, struct error *err)
     case '!':
         return 0;
     case '#':
-        return open_section(parser, NODE_SECTION, string_trim(tag + 1), err);
+        return open_section(parser, NODE_SECTION, g_strstrip(tag + 1), err);
     case '^':
-        return open_section(parser, NODE_INVERTED, string_trim(tag + 1), err);
+        return open_section(parser, NODE_INVERTED, g_strstrip(tag + 1), err);
     case '/':
-        return close_section(parser, string_trim(tag + 1), err);
+        return close_section(parser, g_strstrip(tag + 1), err);
     case '>':
-        return open_source(parser, string_trim(tag + 1), err);
+        return open_source(parser, g_strstrip(tag + 1), err);
     default:
         return add_value(parser, tag, err);
     }
@@ -225,14 +225,13 @@ static int parse_step(struct parser *parser, struct error *err)
         advance(source, start);
         return error_set(err, "{{ has no }}");
     }
-    char *tag = mem_strndup(start + 2, (size_t)(closing - start - 2));
+    g_autofree char *tag = g_strndup(start + 2, (size_t)(closing - start - 2));
     const char *end = closing + 2;
     swallow_line(source, &start, &end);
     add_text(parser, start);
     int result = add_tag(parser, tag, err);
     if (result == 0)
         advance(source, end);
-    free(tag);
     return result;
 }
 
@@ -240,8 +239,8 @@ struct compiled_template *template_load(const char *asset, const char *site_fold
                                         struct error *err)
 {
     const char *slash = strrchr(asset, '/');
-    struct parser parser = {.compiled = mem_alloc(1, sizeof *parser.compiled),
-                            .asset_folder = mem_strndup(asset, (size_t)(slash - asset)),
+    struct parser parser = {.compiled = g_malloc0(sizeof *parser.compiled),
+                            .asset_folder = g_strndup(asset, (size_t)(slash - asset)),
                             .site_folder = site_folder};
     int result = open_source(&parser, slash + 1, err);
     while (result == 0 && parser.source_count) {

@@ -38,14 +38,14 @@ static void check_readable(struct doctor *doctor, const char *path)
     struct stat status;
     if (stat(path, &status) == 0 && !(status.st_mode & S_IROTH)) {
         doctor_fault(doctor, "users cannot read %s, so their jobs ignore it", path);
-        doctor_mend(path, "chmod 644");
+        doctor_fix(path, "chmod 644");
     }
 }
 
 static void check_site_file(struct doctor *doctor)
 {
-    char *path = collector_conf_path(doctor->config_path);
-    char *rollout_path = collector_conf_rollout_path(doctor->config_path);
+    char *path = collector_conf_path(doctor->config_path, COLLECTOR_CONF);
+    char *rollout_path = collector_conf_path(doctor->config_path, ROLLOUT_CONF);
     check_readable(doctor, path);
     check_readable(doctor, rollout_path);
     char *disable = collector_conf_value(path, "disable");
@@ -57,13 +57,13 @@ static void check_site_file(struct doctor *doctor)
     /* To the collector, all but a clear no is a yes. */
     if (disable && (parse_bool(disable, &off, &ignored) < 0 || off)) {
         doctor_warn(doctor, "it is switched off for everybody");
-        doctor_mend(path, "remove 'disable' from");
+        doctor_fix(path, "remove 'disable' from");
     }
     if (is_a_spool(doctor->config, spool)) {
         doctor_ok(doctor, "its records go to %s", spool);
     } else {
         doctor_fault(doctor, "its records go to %s, which ingest does not read", spool);
-        doctor_mend(central ? rollout_path : path, "name a folder of ingest.spool in");
+        doctor_fix(central ? rollout_path : path, "name a folder of ingest.spool in");
     }
     free(central);
     free(local);
@@ -74,8 +74,8 @@ static void check_site_file(struct doctor *doctor)
 
 static char *site_file_setting(const struct doctor *doctor)
 {
-    char *path = collector_conf_path(doctor->config_path);
-    char *setting = mem_printf("AP_SITE_FILE=%s", path);
+    char *path = collector_conf_path(doctor->config_path, COLLECTOR_CONF);
+    char *setting = g_strdup_printf("AP_SITE_FILE=%s", path);
     free(path);
     return setting;
 }
@@ -88,14 +88,13 @@ void check_collector(struct doctor *doctor)
     const struct process check = {.words = (const char *[]){preload, "--check", NULL},
                                   .settings = (const char *[]){site_file, NULL},
                                   .timeout_seconds = doctor->timeout_seconds};
-    struct text faults = {0};
-    if (preload && process_run(&check, &faults, &err) < 0 && !faults.length)
+    g_autoptr(GString) faults = g_string_new(NULL);
+    if (preload && process_run(&check, faults, &err) < 0 && !faults->len)
         doctor_fault(doctor, "%s", err.text);
-    for (char *rest = faults.data, *line; (line = strsep(&rest, "\n")) && *line;) {
+    for (char *rest = faults->str, *line; (line = strsep(&rest, "\n")) && *line;) {
         doctor_fault(doctor, "%s", line);
-        doctor_mend(NULL, "correct that line");
+        doctor_fix(NULL, "correct that line");
     }
-    text_free(&faults);
     free(site_file);
     free(preload);
     check_site_file(doctor);
@@ -115,9 +114,9 @@ static int launch(const struct trial *trial, struct error *err)
 {
     const struct doctor *doctor = trial->doctor;
     char *script =
-        mem_printf("exec %s%s env \"$@\"", trial->launcher, doctor->launcher ? "" : " -n 2");
-    char *preload = mem_printf("LD_PRELOAD=%s", trial->collector);
-    char *spool = mem_printf("AP_SPOOL=%s", config_text(doctor->config, "ingest.spool"));
+        g_strdup_printf("exec %s%s env \"$@\"", trial->launcher, doctor->launcher ? "" : " -n 2");
+    char *preload = g_strdup_printf("LD_PRELOAD=%s", trial->collector);
+    char *spool = g_strdup_printf("AP_SPOOL=%s", config_text(doctor->config, "ingest.spool"));
     char *site_file = site_file_setting(doctor);
     const struct process process = {
         .words = (const char *[]){"sh", "-c", script, "sh", preload, spool, site_file,
@@ -178,10 +177,10 @@ static void check_counters(struct doctor *doctor, int64_t row)
     doctor->topic = "PAPI";
     if (!names) {
         doctor_warn(doctor, "that run has no counters; all else is recorded");
-        doctor_mend(NULL, "install PAPI, and let users count: sysctl kernel.perf_event_paranoid=2");
+        doctor_fix(NULL, "install PAPI, and let users count: sysctl kernel.perf_event_paranoid=2");
     } else if (!strstr(names, "PAPI_")) {
         doctor_warn(doctor, "that run counted no preset hardware event, only %s", names);
-        doctor_mend(NULL, "if papi_avail shows any here, list them as 'events' in collector.conf");
+        doctor_fix(NULL, "if papi_avail shows any here, list them as 'events' in collector.conf");
     } else {
         doctor_ok(doctor, "that run counted %s", names);
     }
@@ -199,11 +198,11 @@ static void follow_a_run(struct trial *trial)
     if (db_integer(doctor->db, last, &trial->last_run, &err) < 0 || launch(trial, &err) < 0) {
         doctor_fault(doctor, "%s: '%s' did not start two ranks: %s", title, trial->launcher,
                      err.text);
-        doctor_mend(NULL, "name a command that does: --launcher 'srun -n 2' --mpi %s",
-                    trial->mpi->name);
+        doctor_fix(NULL, "name a command that does: --launcher 'srun -n 2' --mpi %s",
+                   trial->mpi->name);
     } else if (await_run(trial, &row, &err) < 0) {
         doctor_fault(doctor, "%s: %s", title, err.text);
-        doctor_mend(NULL, "see 'mpicensus status', and what a run says with AP_DEBUG_LEVEL=1");
+        doctor_fix(NULL, "see 'mpicensus status', and what a run says with AP_DEBUG_LEVEL=1");
     } else {
         doctor_ok(doctor, "%s: a run of two ranks reached the database", title);
         check_counters(doctor, row);
@@ -213,7 +212,7 @@ static void follow_a_run(struct trial *trial)
 static char *find_part(const char *before, const struct mpi *mpi, const char *after,
                        struct error *err)
 {
-    char *name = mem_printf("%s%s%s", before, mpi->name, after);
+    char *name = g_strdup_printf("%s%s%s", before, mpi->name, after);
     char *path = install_find(name, err);
     free(name);
     return path;
@@ -227,7 +226,7 @@ static void check_library(struct doctor *doctor, const struct mpi *mpi, const ch
     trial.probe = back_end ? find_part("libexec/mpicensus/probe-", mpi, "", &err) : NULL;
     if (!trial.probe) {
         doctor_fault(doctor, "%s is here, but its runs are not measured: %s", mpi->title, err.text);
-        doctor_mend(NULL, "build and install again with: make MPICC_%s=/path/to/mpicc", mpi->name);
+        doctor_fix(NULL, "build and install again with: make MPICC_%s=/path/to/mpicc", mpi->name);
     } else if (doctor->db) {
         follow_a_run(&trial);
     } else {
@@ -241,18 +240,17 @@ static void check_library(struct doctor *doctor, const struct mpi *mpi, const ch
 static const struct mpi *library_of(const struct doctor *doctor, const char *launcher)
 {
     struct error ignored;
-    struct text version = {0};
-    char *program = mem_strndup(launcher, strcspn(launcher, " "));
+    g_autoptr(GString) version = g_string_new(NULL);
+    char *program = g_strndup(launcher, strcspn(launcher, " "));
     const struct process process = {.words = (const char *[]){program, "--version", NULL},
                                     .timeout_seconds = doctor->timeout_seconds};
     if (process_exists(program))
-        process_run(&process, &version, &ignored);
+        process_run(&process, version, &ignored);
     const struct mpi *found = NULL;
-    for (size_t i = 0; i < COUNT_OF(libraries); i++)
-        for (size_t j = 0; j < COUNT_OF(libraries[i].marks); j++)
-            if (strstr(text_get(&version), libraries[i].marks[j]))
+    for (size_t i = 0; i < G_N_ELEMENTS(libraries); i++)
+        for (size_t j = 0; j < G_N_ELEMENTS(libraries[i].marks); j++)
+            if (strstr(version->str, libraries[i].marks[j]))
                 found = &libraries[i];
-    text_free(&version);
     free(program);
     return found;
 }
@@ -263,7 +261,7 @@ static const char *launcher_for(const struct doctor *doctor, const struct mpi *m
         return NULL;
     if (doctor->launcher)
         return doctor->mpi || library_of(doctor, doctor->launcher) == mpi ? doctor->launcher : NULL;
-    for (size_t i = 0; i < COUNT_OF(launchers); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(launchers); i++)
         if (library_of(doctor, launchers[i]) == mpi)
             return launchers[i];
     return NULL;
@@ -272,7 +270,7 @@ static const char *launcher_for(const struct doctor *doctor, const struct mpi *m
 void check_mpi(struct doctor *doctor)
 {
     bool found = false;
-    for (size_t i = 0; i < COUNT_OF(libraries); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(libraries); i++) {
         const char *launcher = launcher_for(doctor, &libraries[i]);
         if (launcher)
             check_library(doctor, &libraries[i], launcher);
@@ -280,6 +278,6 @@ void check_mpi(struct doctor *doctor)
     }
     if (!found) {
         doctor_warn(doctor, "no launcher of a known MPI was found, so no run was tried");
-        doctor_mend(NULL, "load an MPI module, or use --launcher 'srun -n 2' --mpi mpich|openmpi");
+        doctor_fix(NULL, "load an MPI module, or use --launcher 'srun -n 2' --mpi mpich|openmpi");
     }
 }

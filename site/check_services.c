@@ -6,8 +6,8 @@
 #include "base/format.h"
 #include "base/memory.h"
 #include "base/process.h"
-#include "ingest/health.h"
-#include "ingest/jobs/sync.h"
+#include "ingest/daemon/health.h"
+#include "ingest/schedulers/sync.h"
 #include "reports/mail/feedback.h"
 #include "site/doctor.h"
 
@@ -19,17 +19,17 @@ void check_daemon(struct doctor *doctor)
         return;
     if (ingest_health_read(doctor->config, doctor->db, &health, &err) < 0) {
         doctor_fault(doctor, "%s", err.text);
-        doctor_mend(NULL, "run this as root or as the daemon's account");
+        doctor_fix(NULL, "run this as root or as the daemon's account");
     } else if (health.daemon_running) {
         doctor_ok(doctor, "it is running");
     } else {
         doctor_warn(doctor, "it is not running, so records pile up in the spool");
-        doctor_mend(NULL, "systemctl enable --now mpicensus-ingest");
+        doctor_fix(NULL, "systemctl enable --now mpicensus-ingest");
     }
     if (health.quarantined > 0) {
         doctor_warn(doctor, "records in quarantine: %s",
                     format_count((double)health.quarantined).text);
-        doctor_mend(NULL, "'mpicensus status' gives the reasons; delete those that you have seen");
+        doctor_fix(NULL, "'mpicensus status' gives the reasons; delete those that you have seen");
     }
     doctor->daemon_running = health.daemon_running;
     ingest_health_free(&health);
@@ -40,18 +40,17 @@ void check_scheduler(struct doctor *doctor)
     const struct config *config = doctor->config;
     bool chosen =
         config_text(config, "jobs.url") || config_layer_of(config, "jobs.sacct") != CONFIG_DEFAULT;
-    struct text found = {0};
+    g_autoptr(GString) found = g_string_new(NULL);
     struct error err;
     if (!chosen && !process_exists(config_text(config, "jobs.sacct"))) {
         doctor_warn(doctor, "there is no sacct and no slurmrestd, so coverage will be unknown");
-        doctor_mend(NULL, "set url under [jobs], or load job records with 'mpicensus jobs import'");
-    } else if (jobs_check_source(config, &found, &err) < 0) {
+        doctor_fix(NULL, "set url under [jobs], or load job records with 'mpicensus jobs import'");
+    } else if (jobs_check_source(config, found, &err) < 0) {
         (chosen ? doctor_fault : doctor_warn)(doctor, "%s", err.text);
-        doctor_mend(NULL, "see that Slurm's accounting is up, and check the keys under [jobs]");
+        doctor_fix(NULL, "see that Slurm's accounting is up, and check the keys under [jobs]");
     } else {
-        doctor_ok(doctor, "%s", text_get(&found));
+        doctor_ok(doctor, "%s", found->str);
     }
-    text_free(&found);
 }
 
 void check_mail(struct doctor *doctor)
@@ -60,10 +59,10 @@ void check_mail(struct doctor *doctor)
     struct error err;
     if (!server) {
         doctor_warn(doctor, "no server is set, so feedback cannot be sent");
-        doctor_mend(NULL, "set server, from and domain under [mail]");
+        doctor_fix(NULL, "set server, from and domain under [mail]");
     } else if (feedback_check(doctor->config, &err) < 0) {
         doctor_fault(doctor, "%s", err.text);
-        doctor_mend(NULL, "see that the server is up, and check the keys under [mail]");
+        doctor_fix(NULL, "see that the server is up, and check the keys under [mail]");
     } else {
         doctor_ok(doctor, "%s answers; nothing was sent", server);
     }
@@ -71,13 +70,13 @@ void check_mail(struct doctor *doctor)
 
 void check_tasks(struct doctor *doctor)
 {
-    char *pattern = mem_printf("%s.tasks/*.failed", config_text(doctor->config, "site.db"));
+    char *pattern = g_strdup_printf("%s.tasks/*.failed", config_text(doctor->config, "site.db"));
     glob_t failed = {0};
     glob(pattern, 0, NULL, &failed);
     for (size_t i = 0; i < failed.gl_pathc; i++) {
         const char *name = strrchr(failed.gl_pathv[i], '/') + 1;
         doctor_fault(doctor, "the last %.*s failed", (int)strcspn(name, "."), name);
-        doctor_mend(failed.gl_pathv[i], "see why in");
+        doctor_fix(failed.gl_pathv[i], "see why in");
     }
     if (!failed.gl_pathc)
         doctor_ok(doctor, "no recurring task has failed");

@@ -1,11 +1,13 @@
-/* The collector's site file, as far as setting a site up needs it. */
+/* The nodes' two files of settings, as far as init and the doctor need them. */
 #pragma once
 
 #include "base/error.h"
 
-/* It lies beside the configuration, and so does the roll-out file. The caller frees the path. */
-char *collector_conf_path(const char *config_path);
-char *collector_conf_rollout_path(const char *config_path);
+#define COLLECTOR_CONF "collector.conf"
+#define ROLLOUT_CONF "rollout.conf"
+
+/* Both lie beside the service's configuration. The caller frees the path. */
+char *collector_conf_path(const char *config_path, const char *name);
 
 /* The last value of the key, which the caller frees; NULL if the key or the file is missing. */
 char *collector_conf_value(const char *path, const char *key);

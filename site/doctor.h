@@ -1,4 +1,4 @@
-/* Checks a live site. Each check prints its findings as it goes, and says how to mend a fault. */
+/* Checks a live site. Each check prints its findings as it goes, and says how to fix a fault. */
 #pragma once
 
 #include <stdbool.h>
@@ -29,12 +29,13 @@ void doctor_ok(struct doctor *doctor, const char *format, ...) PRINTF_LIKE(2);
 void doctor_warn(struct doctor *doctor, const char *format, ...) PRINTF_LIKE(2);
 void doctor_fault(struct doctor *doctor, const char *format, ...) PRINTF_LIKE(2);
 /* Follows a warning or a fault. `path`, unless NULL, is quoted for a shell and put at the end. */
-void doctor_mend(const char *path, const char *format, ...) PRINTF_LIKE(2);
+void doctor_fix(const char *path, const char *format, ...) PRINTF_LIKE(2);
 
 void check_database(struct doctor *doctor);
 void check_spools(struct doctor *doctor);
 void check_user_logs(struct doctor *doctor);
 void check_disk_space(struct doctor *doctor);
+void check_backups(struct doctor *doctor);
 void check_collector(struct doctor *doctor);
 void check_mpi(struct doctor *doctor);
 void check_daemon(struct doctor *doctor);

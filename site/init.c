@@ -1,6 +1,8 @@
 #include "site/init.h"
 
 #include <dirent.h>
+#include <errno.h>
+#include <glib.h>
 #include <grp.h>
 #include <pwd.h>
 #include <stdio.h>
@@ -11,10 +13,12 @@
 #include "base/config_example.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "collector/common/shard.h"
 #include "db/db.h"
+#include "site/change_account.h"
 #include "site/collector_conf.h"
 
-enum { DATABASE_FOLDER_MODE = 02750, USER_LOGS_MODE = 0755, SHARDS = 256 };
+enum { USER_LOGS_MODE = 0755 };
 
 struct setup {
     const struct site_plan *plan;
@@ -23,11 +27,26 @@ struct setup {
     struct table *done;
 };
 
-static int find_owners(struct setup *setup, struct error *err)
+/* Those of the database; false if there is none yet. */
+static bool find_present_owners(const struct config *config, struct site_owners *owners)
+{
+    struct stat status;
+    if (stat(config_text(config, "site.db"), &status) < 0)
+        return false;
+    const struct passwd *account = getpwuid(status.st_uid);
+    *owners = (struct site_owners){status.st_uid, account ? account->pw_gid : status.st_gid,
+                                   status.st_gid};
+    return true;
+}
+
+/* A site that exists keeps its account and its staff, unless others are named. */
+static int find_owners(struct setup *setup, const struct site_owners *present, struct error *err)
 {
     const struct site_plan *plan = setup->plan;
     const struct passwd *account = NULL;
-    if (plan->account || geteuid() == 0)
+    if (!plan->account && geteuid() == 0 && present && present->user != 0)
+        account = getpwuid(present->user);
+    else if (plan->account || geteuid() == 0)
         account = getpwnam(plan->account ? plan->account : "mpicensus");
     if (!account && plan->account)
         return error_set(err, "there is no account '%s': make it with useradd --system",
@@ -44,8 +63,22 @@ static int find_owners(struct setup *setup, struct error *err)
     const struct group *staff = plan->staff ? getgrnam(plan->staff) : NULL;
     if (plan->staff && !staff)
         return error_set(err, "there is no group '%s'", plan->staff);
-    setup->staff = staff ? staff->gr_gid : setup->group;
+    bool has_staff = present && present->staff != present->group;
+    setup->staff = staff ? staff->gr_gid : has_staff ? present->staff : setup->group;
     return 0;
+}
+
+static int change_owners(const struct setup *setup, const struct site_owners *present,
+                         struct error *err)
+{
+    if (!present || (present->user == setup->user && present->staff == setup->staff))
+        return 0;
+    if (present->user != setup->user)
+        table_add_note(setup->done,
+                       "The site's files now belong to another account. Name it in the systemd "
+                       "units or the crontab, and give it any reports and backups kept elsewhere.");
+    return site_change_account(setup->plan->config, *present,
+                               (struct site_owners){setup->user, setup->group, setup->staff}, err);
 }
 
 static void report(const struct setup *setup, const char *what, const char *path, bool made)
@@ -54,11 +87,12 @@ static void report(const struct setup *setup, const char *what, const char *path
     stat(path, &status);
     const struct passwd *user = getpwuid(status.st_uid);
     const struct group *group = getgrgid(status.st_gid);
-    char *owner = mem_printf("%s:%s", user ? user->pw_name : "?", group ? group->gr_name : "?");
+    char *owner =
+        g_strdup_printf("%s:%s", user ? user->pw_name : "?", group ? group->gr_name : "?");
     char mode[8];
     snprintf(mode, sizeof mode, "%04o", status.st_mode & ALLPERMS);
     const char *cells[] = {what, made ? "made" : "kept", mode, owner, path};
-    for (size_t i = 0; i < COUNT_OF(cells); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(cells); i++)
         table_add_text(setup->done, cells[i]);
     free(owner);
 }
@@ -89,16 +123,25 @@ static int claim_folder(const struct setup *setup, const char *path, gid_t group
     return 1;
 }
 
+/* Users may write in the spool already, so one of them may have taken the name. */
+static int make_shard(const struct setup *setup, const char *spool, unsigned number,
+                      struct error *err)
+{
+    g_autofree char *path = g_strdup_printf("%s/%02x", spool, number);
+    if (mkdir(path, 0700) < 0 && errno != EEXIST)
+        return error_errno(err, "cannot make %s", path);
+    if (!shard_is_trusted(spool, basename(path)))
+        return error_set(err, "%s is not a folder of the spool's owner: remove it", path);
+    return claim_folder(setup, path, setup->group, SPOOL_MODE, err);
+}
+
 static int make_spool(const struct setup *setup, const char *spool, struct error *err)
 {
     int result = claim_folder(setup, spool, setup->group, SPOOL_MODE, err);
     if (result >= 0)
         report(setup, "spool", spool, result > 0);
-    for (int i = 0; setup->plan->shards && i < SHARDS && result >= 0; i++) {
-        char *shard = mem_printf("%s/%02x", spool, i);
-        result = claim_folder(setup, shard, setup->group, SPOOL_MODE, err);
-        free(shard);
-    }
+    for (unsigned i = 0; setup->plan->shards && i < SHARD_COUNT && result >= 0; i++)
+        result = make_shard(setup, spool, i, err);
     return result < 0 ? -1 : 0;
 }
 
@@ -123,7 +166,7 @@ static int make_database(const struct setup *setup, struct error *err)
 {
     const char *path = config_text(setup->plan->config, "site.db");
     bool existed = access(path, F_OK) == 0;
-    char *folder = file_folder_of(path);
+    char *folder = g_path_get_dirname(path);
     int result = claim_folder(setup, folder, setup->staff, DATABASE_FOLDER_MODE, err);
     if (result >= 0)
         report(setup, "data folder", folder, result > 0);
@@ -166,11 +209,11 @@ static int complete_configuration(const struct site_plan *plan, struct error *er
 {
     static const char *const path_keys[] = {"site.db", "ingest.spool", "ingest.user_logs"};
     int result = 0;
-    for (size_t i = 0; i < COUNT_OF(path_keys) && result == 0; i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(path_keys) && result == 0; i++)
         result = make_absolute(plan->config, path_keys[i], err);
     if (result == 0 && !config_text(plan->config, "ingest.user_logs")) {
-        char *folder = file_folder_of(config_text(plan->config, "site.db"));
-        char *logs = mem_printf("%s-logs", folder);
+        char *folder = g_path_get_dirname(config_text(plan->config, "site.db"));
+        char *logs = g_strdup_printf("%s-logs", folder);
         result = config_set(plan->config, CONFIG_OPTION, "ingest.user_logs", logs, err);
         free(logs);
         free(folder);
@@ -180,14 +223,13 @@ static int complete_configuration(const struct site_plan *plan, struct error *er
 
 static int write_configuration(const struct site_plan *plan, struct error *err)
 {
-    struct text text = {0};
-    config_write_example(&text, plan->config);
-    char *folder = file_folder_of(plan->config_path);
+    g_autoptr(GString) text = g_string_new(NULL);
+    config_write_example(text, plan->config);
+    char *folder = g_path_get_dirname(plan->config_path);
     int result = file_make_folders(folder, 0755, err);
     if (result == 0)
-        result = file_write(plan->config_path, text.data, text.length, 0644, err);
+        result = file_write(plan->config_path, text->str, text->len, 0644, err);
     free(folder);
-    text_free(&text);
     return result;
 }
 
@@ -226,7 +268,7 @@ static int make_configuration(const struct setup *setup, bool configured, struct
         return -1;
     report(setup, "configuration", plan->config_path, !configured);
 
-    char *path = collector_conf_path(plan->config_path);
+    char *path = collector_conf_path(plan->config_path, COLLECTOR_CONF);
     int added = collector_conf_offer_spool(path, config_text(plan->config, "ingest.spool"), err);
     if (added >= 0)
         report(setup, "collector's file", path, added > 0);
@@ -237,12 +279,15 @@ static int make_configuration(const struct setup *setup, bool configured, struct
 int site_init(const struct site_plan *plan, struct table *done, struct error *err)
 {
     static const char *const columns[] = {"what", "outcome", "mode", "owner", "path"};
-    for (size_t i = 0; i < COUNT_OF(columns); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
         table_add_column(done, columns[i], UNIT_PLAIN);
     struct setup setup = {.plan = plan, .done = done};
     umask(022); /* every user must reach the spool and read the configuration */
-    int configured = find_owners(&setup, err) < 0 ? -1 : is_configured(plan, err);
-    if (configured < 0 || (!configured && complete_configuration(plan, err) < 0))
+    struct site_owners owners;
+    const struct site_owners *present = find_present_owners(plan->config, &owners) ? &owners : NULL;
+    int configured = find_owners(&setup, present, err) < 0 ? -1 : is_configured(plan, err);
+    if (configured < 0 || (!configured && complete_configuration(plan, err) < 0) ||
+        change_owners(&setup, present, err) < 0)
         return -1;
     for (const char *const *spool = config_paths(plan->config, "ingest.spool"); *spool; spool++)
         if (make_spool(&setup, *spool, err) < 0)

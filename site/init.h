@@ -7,7 +7,7 @@
 #include "base/config.h"
 #include "queries/table.h"
 
-enum { SPOOL_MODE = 03733 };
+enum { SPOOL_MODE = 03733, DATABASE_FOLDER_MODE = 02750 };
 
 struct site_plan {
     struct config *config; /* its paths are made absolute */

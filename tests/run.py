@@ -1,6 +1,8 @@
 """Runs the unit test programs and then pytest, and ends with one line that counts them all.
 
-usage: run.py [--unit PROGRAM]... PYTEST_ARGUMENT...
+usage: run.py [--unit PROGRAM]... [--parallel PATH]... PYTEST_ARGUMENT...
+
+The tests under a --parallel path share the cores with each other, and then the others run alone.
 """
 import argparse
 import os
@@ -45,11 +47,16 @@ def run_pytest(arguments: list[str], log: Path) -> Counter[str]:
 def main() -> int:
     parser = argparse.ArgumentParser(allow_abbrev=False)
     parser.add_argument("--unit", action="append", default=[])
+    parser.add_argument("--parallel", action="append", default=[])
     options, rest = parser.parse_known_args()
     counts: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as folder:
         for program in options.unit:
             counts += run_unit(program, Path(folder, "unit.tap"))
+        if options.parallel:
+            workers = ["--numprocesses=auto", "--maxprocesses=8", "--dist=loadfile"]
+            counts += run_pytest(workers + options.parallel, Path(folder, "parallel.xml"))
+        rest += [f"--ignore={path}" for path in options.parallel]
         counts += run_pytest(rest, Path(folder, "pytest.xml"))
     skipped = f", {counts['skipped']} skipped" if counts["skipped"] else ""
     print(f"{counts['passed']} passed, {counts['failed']} failed{skipped}")

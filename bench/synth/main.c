@@ -126,6 +126,7 @@ int main(int argc, char **argv)
         fputs(usage, stdout);
         return 0;
     }
+    output.record = g_string_new(NULL);
     bool done = output_open(&output, &err) == 0 && site_generate(&plan, &output, &err) == 0 &&
                 output_finish(&output, &err) == 0;
     output_close(&output);

@@ -40,7 +40,7 @@ static int write_record(struct output *output, const char *id, time_t written, s
     int file = openat(output->spool, hidden, O_WRONLY | O_CREAT | O_TRUNC, 0640);
     if (file < 0)
         return error_errno(err, "cannot write to %s", output->spool_path);
-    bool whole = file_write_all(file, output->record.data, output->record.length) == 0 &&
+    bool whole = file_write_all(file, output->record->str, output->record->len) == 0 &&
                  futimens(file, times) == 0;
     if (close(file) < 0 || !whole || renameat(output->spool, hidden, output->spool, name) < 0)
         return error_errno(err, "cannot write %s/%s", output->spool_path, name);
@@ -53,8 +53,8 @@ int output_run(struct output *output, const struct run *run, struct error *err)
     traffic_make(&output->traffic, run);
     int recorded = run->nodes - (run->ending == NODE_LOST);
     for (int node = 0; node < recorded; node++) {
-        text_clear(&output->record);
-        struct record_id id = record_write(&output->record, run, &output->traffic, node);
+        g_string_truncate(output->record, 0);
+        struct record_id id = record_write(output->record, run, &output->traffic, node);
         if (write_record(output, id.text, (time_t)(run->started + run->seconds) + 1, err) < 0)
             return -1;
     }
@@ -98,5 +98,5 @@ void output_close(struct output *output)
         fclose(output->jobs);
     if (output->spool >= 0)
         close(output->spool);
-    text_free(&output->record);
+    g_string_free(output->record, TRUE);
 }

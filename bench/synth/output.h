@@ -11,7 +11,7 @@ struct output {
     int spool;
     bool sharded;
     FILE *jobs;
-    struct text record;
+    GString *record;
     struct traffic traffic;
     int64_t run_count, record_count, job_count;
 };

@@ -54,4 +54,4 @@ static inline double random_factor(struct random *random, double deviation)
     return exp(random_normal(random, deviation));
 }
 
-#define RANDOM_ITEM(random, array) (array)[random_below(random, (int)COUNT_OF(array))]
+#define RANDOM_ITEM(random, array) (array)[random_below(random, (int)G_N_ELEMENTS(array))]

@@ -17,7 +17,7 @@ struct part {
 };
 
 struct writer {
-    struct text *out;
+    GString *out;
     const struct run *run;
     const struct traffic *traffic;
     struct random random;
@@ -32,50 +32,52 @@ struct totals {
 };
 
 /* printf would take most of the generator's time. */
-static void add_number(struct text *out, const char *before, int64_t number)
+static void add_number(GString *out, const char *before, int64_t number)
 {
     char digits[24];
     size_t start = sizeof digits;
     do
         digits[--start] = (char)('0' + number % 10);
     while (number /= 10);
-    text_add(out, before);
-    text_add_bytes(out, digits + start, sizeof digits - start);
+    g_string_append(out, before);
+    g_string_append_len(out, digits + start, (gssize)(sizeof digits - start));
 }
 
 /* Appends an item of a list, with a comma unless it is the first. */
-static void add_item(struct text *out, const char *opening)
+static void add_item(GString *out, const char *opening)
 {
-    if (out->data[out->length - 1] != '[')
-        text_add_char(out, ',');
-    text_add(out, opening);
+    if (out->str[out->len - 1] != '[')
+        g_string_append_c(out, ',');
+    g_string_append(out, opening);
 }
 
-static void add_row(struct text *out, const int64_t *numbers, size_t count)
+static void add_row(GString *out, const int64_t *numbers, size_t count)
 {
     add_item(out, "[");
     for (size_t i = 0; i < count; i++)
         add_number(out, i ? "," : "", numbers[i]);
-    text_add_char(out, ']');
+    g_string_append_c(out, ']');
 }
 
 static void add_identity(const struct writer *writer, const char *id, int node)
 {
     const struct run *run = writer->run;
     const struct job *job = run->job;
-    text_printf(writer->out,
-                "{\"format\":\"mpicensus-record\",\"version\":1,\"id\":\"%s\",\"sequence\":%d,"
-                "\"written_us\":%" PRId64 ",\"synthetic\":true,\"user\":\"" USER_NAME
-                "\",\"uid\":%d,\"host\":\"node%04d\",",
-                id, 2 + (int)log2(1 + run->seconds),
-                (int64_t)((run->started + run->seconds) * 1e6) + 2L * START_JITTER_US, job->user,
-                FIRST_UID + job->user, run->first_node + node);
-    text_printf(writer->out,
-                "\"job\":{\"scheduler\":\"slurm\",\"cluster\":\"%s\",\"id\":\"%" PRId64
-                "\",\"step\":\"%d\",\"project\":\"" PROJECT_NAME "\",\"partition\":\"%s\","
-                "\"name\":\"%s\",\"restart\":0},\"launch\":\"slurm.pmix.%" PRId64 ".%d\",",
-                job->cluster, job->id, run->step, job->project, job->partition, job->name, job->id,
-                run->step);
+    g_string_append_printf(
+        writer->out,
+        "{\"format\":\"mpicensus-record\",\"version\":1,\"id\":\"%s\",\"sequence\":%d,"
+        "\"written_us\":%" PRId64 ",\"synthetic\":true,\"user\":\"" USER_NAME
+        "\",\"uid\":%d,\"host\":\"node%04d\",",
+        id, 2 + (int)log2(1 + run->seconds),
+        (int64_t)((run->started + run->seconds) * 1e6) + 2L * START_JITTER_US, job->user,
+        FIRST_UID + job->user, run->first_node + node);
+    g_string_append_printf(
+        writer->out,
+        "\"job\":{\"scheduler\":\"slurm\",\"cluster\":\"%s\",\"id\":\"%" PRId64
+        "\",\"step\":\"%d\",\"project\":\"" PROJECT_NAME "\",\"partition\":\"%s\","
+        "\"name\":\"%s\",\"restart\":0},\"launch\":\"slurm.pmix.%" PRId64 ".%d\",",
+        job->cluster, job->id, run->step, job->project, job->partition, job->name, job->id,
+        run->step);
 }
 
 static void add_program(const struct writer *writer)
@@ -86,14 +88,15 @@ static void add_program(const struct writer *writer)
     const struct library *library = run->library;
     const char *name = run->app->executable;
     int cores = run->ranks_per_node * (run->omp_threads ? run->omp_threads : 1);
-    if (string_ends_with(name, ".py"))
-        text_printf(writer->out, "\"executable\":\"/usr/bin/python3\",\"script\":\"%s\",", name);
+    if (g_str_has_suffix(name, ".py"))
+        g_string_append_printf(writer->out,
+                               "\"executable\":\"/usr/bin/python3\",\"script\":\"%s\",", name);
     else if (run->app - apps < INSTALLED_APPS)
-        text_printf(writer->out, "\"executable\":\"/apps/bin/%s\",", name);
+        g_string_append_printf(writer->out, "\"executable\":\"/apps/bin/%s\",", name);
     else
-        text_printf(writer->out, "\"executable\":\"/home/" USER_NAME "/%s\",", run->job->user,
-                    name);
-    text_printf(
+        g_string_append_printf(writer->out, "\"executable\":\"/home/" USER_NAME "/%s\",",
+                               run->job->user, name);
+    g_string_append_printf(
         writer->out,
         "\"mpi\":{\"library\":\"%s\",\"version\":\"%s\",\"standard\":\"%s\",\"abi\":\"%s\"},"
         "\"world_size\":%" PRId64 ",\"thread_required\":\"%s\",\"thread_provided\":\"%s\","
@@ -101,8 +104,8 @@ static void add_program(const struct writer *writer)
         library->name, library->version, library->standard, library->abi, run_ranks(run),
         levels[run->app->threading], levels[run->app->threading], cores - 1, cores);
     if (run->job->user % TUNING_USER_ONE_IN == 0)
-        text_printf(writer->out, ",\"settings\":{\"%s\":\"%s\"}", library->variable,
-                    library->value);
+        g_string_append_printf(writer->out, ",\"settings\":{\"%s\":\"%s\"}", library->variable,
+                               library->value);
 }
 
 /* A list with `base + slope * index + factor * weight` for each rank, and up to `noise` more. */
@@ -115,13 +118,13 @@ static void add_rank_list(struct writer *writer, const struct rank_list *list)
 {
     if (!list->base && !list->slope && !list->factor && strcmp(list->name, "state") != 0)
         return;
-    text_printf(writer->out, "%s\"%s\":[", list->slope ? "" : ",", list->name);
+    g_string_append_printf(writer->out, "%s\"%s\":[", list->slope ? "" : ",", list->name);
     for (int64_t i = 0; i < writer->node.count; i++) {
         int64_t noise = (int64_t)(random_share(&writer->random) * (double)list->noise);
         add_number(writer->out, i ? "," : "",
                    list->base + list->slope * i + list->factor * writer->weights[i] + noise);
     }
-    text_add_char(writer->out, ']');
+    g_string_append_c(writer->out, ']');
 }
 
 static void add_ranks(struct writer *writer)
@@ -149,10 +152,10 @@ static void add_ranks(struct writer *writer)
         {"cpu_ns", .base = cpu_ns, .noise = cpu_ns / 50},
         {"peak_bytes", .base = memory, .noise = memory / 10},
     };
-    text_add(writer->out, ",\"ranks\":{");
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
+    g_string_append(writer->out, ",\"ranks\":{");
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         add_rank_list(writer, &lists[i]);
-    text_add_char(writer->out, '}');
+    g_string_append_c(writer->out, '}');
 }
 
 /* A communicator is a block of ranks, and its first is the root. */
@@ -210,7 +213,7 @@ static void add_size_row(const struct writer *writer, const struct cell *cell)
     int64_t row[] = {low_of(cell->bytes), low_of(cell->comm_size),
                      writer->node.count * cell->calls * cell_blocks(cell),
                      writer->node.weight * cell->weighted_ns};
-    add_row(writer->out, row, COUNT_OF(row));
+    add_row(writer->out, row, G_N_ELEMENTS(row));
 }
 
 static void add_sample_rows(const struct writer *writer, const struct cell *cell)
@@ -224,7 +227,7 @@ static void add_sample_rows(const struct writer *writer, const struct cell *cell
         int64_t ns = (int64_t)((double)cell->transfer_ns * (1 - random_share(&keys) / 10));
         int64_t row[] = {
             low_of(cell->bytes), low_of(cell->comm_size), key, cell->comm_size, here, ns};
-        add_row(writer->out, row, COUNT_OF(row));
+        add_row(writer->out, row, G_N_ELEMENTS(row));
     }
 }
 
@@ -236,20 +239,20 @@ static void add_rows(const struct writer *writer, const struct function *functio
         const struct cell *cell = &writer->traffic->cells[i];
         if (cell->function != function || !cell->in_histogram)
             continue;
-        text_add(writer->out, any ? "" : opening);
+        g_string_append(writer->out, any ? "" : opening);
         add(writer, cell);
         any = true;
     }
-    text_add(writer->out, any ? "]" : "");
+    g_string_append(writer->out, any ? "]" : "");
 }
 
 /* Gives the point-to-point bytes that it sent. */
 static int64_t add_function(const struct writer *writer, const struct function *function)
 {
-    struct text *out = writer->out;
+    GString *out = writer->out;
     struct totals totals = totals_of(writer->traffic, function, writer->node);
     add_item(out, "{\"name\":\"");
-    text_add(out, function->name);
+    g_string_append(out, function->name);
     add_number(out, "\",\"calls\":", totals.calls);
     add_number(out, ",\"ns\":", totals.ns);
     if (totals.block_bytes) {
@@ -260,14 +263,14 @@ static int64_t add_function(const struct writer *writer, const struct function *
     add_rows(writer, function, ",\"sizes\":[", add_size_row);
     if (function->has_waiting)
         add_rows(writer, function, ",\"samples\":[", add_sample_rows);
-    text_add_char(out, '}');
+    g_string_append_c(out, '}');
     return function->class == CLASS_P2P ? totals.sent : 0;
 }
 
 static void add_functions(const struct writer *writer)
 {
     int64_t sent = 0;
-    text_add(writer->out, ",\"functions\":[");
+    g_string_append(writer->out, ",\"functions\":[");
     for (size_t i = 0; i < writer->traffic->function_count; i++)
         sent += add_function(writer, writer->traffic->functions[i]);
     struct random of_user = random_stream((uint64_t)writer->run->job->user, 0);
@@ -282,18 +285,18 @@ static void add_profile(const struct writer *writer, int64_t index)
     struct part rank = {writer->node.first + index, 1, writer->weights[index]};
     add_item(writer->out, "{\"rank\":");
     add_number(writer->out, "", rank.first);
-    text_add(writer->out, ",\"functions\":[");
+    g_string_append(writer->out, ",\"functions\":[");
     for (size_t i = 0; i < writer->traffic->function_count; i++) {
         struct totals totals = totals_of(writer->traffic, writer->traffic->functions[i], rank);
         add_item(writer->out, "[\"");
-        text_add(writer->out, writer->traffic->functions[i]->name);
+        g_string_append(writer->out, writer->traffic->functions[i]->name);
         add_number(writer->out, "\",", totals.calls);
         add_number(writer->out, ",", totals.ns);
         add_number(writer->out, ",", totals.sent);
         add_number(writer->out, ",", totals.received);
-        text_add_char(writer->out, ']');
+        g_string_append_c(writer->out, ']');
     }
-    text_add(writer->out, "]}");
+    g_string_append(writer->out, "]}");
 }
 
 static void add_profiles(const struct writer *writer)
@@ -306,12 +309,12 @@ static void add_profiles(const struct writer *writer)
         most = weights[i] > weights[most] ? i : most;
         middle = imaxabs(weights[i] - mean) < imaxabs(weights[middle] - mean) ? i : middle;
     }
-    text_add(writer->out, ",\"profiles\":[");
+    g_string_append(writer->out, ",\"profiles\":[");
     for (int64_t i = 0; i < writer->node.count; i++) {
         if (writer->node.first + i == 0 || i == least || i == most || i == middle)
             add_profile(writer, i);
     }
-    text_add_char(writer->out, ']');
+    g_string_append_c(writer->out, ']');
 }
 
 /* Steps come in pairs that stray from the mean by the same amount, one up and one down. */
@@ -331,7 +334,7 @@ static void add_timeline(const struct writer *writer)
         stray = i % 2 ? -stray : (int64_t)((double)room * (random_share(&of_run) - 0.5) / 2);
         add_number(writer->out, i ? "," : "],\"mpi_ns\":[", mpi_ns + stray);
     }
-    text_add(writer->out, "]}");
+    g_string_append(writer->out, "]}");
 }
 
 static void add_counters(const struct writer *writer)
@@ -342,7 +345,7 @@ static void add_counters(const struct writer *writer)
     add_number(writer->out, ",\"counters\":{\"PAPI_TOT_CYC\":", (int64_t)cycles);
     add_number(writer->out,
                ",\"PAPI_TOT_INS\":", (int64_t)(cycles * (0.6 + 2 * random_share(&of_app))));
-    text_add_char(writer->out, '}');
+    g_string_append_c(writer->out, '}');
 }
 
 static void weigh_ranks(struct writer *writer)
@@ -358,15 +361,15 @@ static void weigh_ranks(struct writer *writer)
     }
 }
 
-struct record_id record_write(struct text *out, const struct run *run,
-                              const struct traffic *traffic, int node)
+struct record_id record_write(GString *out, const struct run *run, const struct traffic *traffic,
+                              int node)
 {
     struct writer writer = {out,
                             run,
                             traffic,
                             random_stream(~run->seed, (uint64_t)node),
                             .node = {(int64_t)node * run->ranks_per_node, run->ranks_per_node, 0},
-                            .weights = mem_alloc((size_t)run->ranks_per_node, sizeof(int64_t)),
+                            .weights = g_malloc0_n((size_t)run->ranks_per_node, sizeof(int64_t)),
                             .ns = (int64_t)(run->seconds * 1e9)};
     struct record_id id;
     uint64_t first_half = random_bits(&writer.random);
@@ -384,7 +387,7 @@ struct record_id record_write(struct text *out, const struct run *run,
     }
     if (run->job->has_counters)
         add_counters(&writer);
-    text_add(out, "}\n");
+    g_string_append(out, "}\n");
     free(writer.weights);
     return id;
 }

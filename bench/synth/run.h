@@ -99,5 +99,5 @@ struct record_id {
 };
 
 /* Appends the record of one of the run's nodes. */
-struct record_id record_write(struct text *out, const struct run *run,
-                              const struct traffic *traffic, int node);
+struct record_id record_write(GString *out, const struct run *run, const struct traffic *traffic,
+                              int node);

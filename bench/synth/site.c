@@ -59,7 +59,7 @@ static const struct app *popular_app(struct random *random)
 
 static struct user *make_users(const struct site_plan *plan)
 {
-    struct user *users = mem_alloc((size_t)plan->users, sizeof *users);
+    struct user *users = g_malloc0_n((size_t)plan->users, sizeof *users);
     for (int i = 0; i < plan->users; i++) {
         struct random random = random_stream(plan->seed, (uint64_t)i);
         struct user *user = &users[i];
@@ -71,7 +71,7 @@ static struct user *make_users(const struct site_plan *plan)
         user->imbalance = 0.25 * random_factor(&random, 0.5);
         user->upgrades_at = 0.3 + random_share(&random);
         user->size_shift = (int)random_normal(&random, 2.5);
-        user->library = random_below(&random, COUNT_OF(libraries));
+        user->library = random_below(&random, G_N_ELEMENTS(libraries));
         user->on_second_cluster = random_chance(&random, SECOND_CLUSTER_SHARE);
     }
     return users;

@@ -182,7 +182,7 @@ static double transfer_ns(const struct cell *cell, bool collective)
 static const struct companions *companions_of(const char *name)
 {
     static const struct companions none;
-    for (size_t i = 0; i < COUNT_OF(companions); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(companions); i++) {
         if (strcmp(companions[i].name, name) == 0)
             return &companions[i];
     }
@@ -294,11 +294,11 @@ static void add_long_tail(struct maker *maker, double ns)
                                             {SETUP, EXCHANGES, "MPI_Allreduce", 0, 0, 0, WORLD}};
     struct traffic *traffic = maker->traffic;
     for (unsigned i = 0; traffic->histogram_rows < LEAST_HISTOGRAM_ROWS; i++)
-        add_size(maker, &rare[i % COUNT_OF(rare)], bin_of(4) + i / COUNT_OF(rare),
+        add_size(maker, &rare[i % G_N_ELEMENTS(rare)], bin_of(4) + i / G_N_ELEMENTS(rare),
                  ns * FILLER_SHARE);
     for (size_t i = (size_t)(maker->run->app - apps); traffic->function_count < LEAST_FUNCTIONS;
          i++)
-        add_calls(traffic, incidentals[i % COUNT_OF(incidentals)],
+        add_calls(traffic, incidentals[i % G_N_ELEMENTS(incidentals)],
                   1 + random_below(&maker->random, 20),
                   MEAN_WEIGHT * (1 + random_below(&maker->random, 30)));
 }
@@ -308,12 +308,12 @@ void traffic_make(struct traffic *traffic, const struct run *run)
     struct maker maker = {traffic, run, random_stream(run->seed, BIN_COUNT), 0};
     maker.wait_share = run->imbalance + (1 - run->imbalance) * 0.4 * random_share(&maker.random);
     traffic->cell_count = traffic->histogram_rows = traffic->function_count = 0;
-    double weights[COUNT_OF(operations)], total = 0;
-    for (size_t i = 0; i < COUNT_OF(operations); i++)
+    double weights[G_N_ELEMENTS(operations)], total = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(operations); i++)
         total += weights[i] = weight_of(&maker, &operations[i]);
     double ns = run->seconds * 1e9 * run->mpi_fraction * run->mpi_threads;
     add_start_and_end(&maker);
-    for (size_t i = 0; i < COUNT_OF(operations); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(operations); i++) {
         if (weights[i] > 0)
             add_operation(&maker, &operations[i], ns * weights[i] / total);
     }

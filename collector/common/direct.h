@@ -1,8 +1,8 @@
 /* System calls on descriptors, past any library that stands in for libc's.
  *
- * The scribe has a table of descriptors of its own, so its numbers are also those of the program's
+ * The writer has a table of descriptors of its own, so its numbers are also those of the program's
  * files. An I/O profiler or a user-space file system keeps one table for the whole process: it
- * would send a record into the program's file, or forget that file when the scribe closes its own.
+ * would send a record into the program's file, or forget that file when the writer closes its own.
  */
 #pragma once
 

@@ -24,26 +24,31 @@ enum function_id {
     EXPORTED_FUNCTIONS
 };
 
-/* The way of one exported name, MPI_x or PMPI_x. */
+/* Where the calls to one exported name go, MPI_x or PMPI_x. */
 struct route {
     _Atomic(code) entry; /* the back end's wrapper, or `next` if the call is not measured */
     code next;           /* the next definition of the same name */
     enum function_id function;
 };
 
-/* A wrapper serves several names, so it takes its route as one more argument. As a double, that
- * travels in a register that no MPI function uses: the front's call stays a plain jump however
- * many arguments are on the stack, and MPI itself can be called in the same way. */
-typedef double ticket;
+/* A wrapper serves several names, so it takes its route as one more argument. That is passed as a
+ * double, which travels in a floating-point register that no MPI function uses. So the integer
+ * arguments stay where they are, even those on the stack, and the front's call is a plain jump.
+ * MPI itself can be called in the same way, and ignores the register.
+ * That holds only where floating-point arguments take no place among the others. */
+#if !defined(__x86_64__) && !defined(__aarch64__)
+#error "the collector knows only the calling conventions of x86-64 and AArch64"
+#endif
+typedef double route_arg;
 
-static inline ticket ticket_for(const struct route *route)
+static inline route_arg route_arg_for(const struct route *route)
 {
-    ticket bits;
+    route_arg bits;
     memcpy(&bits, &route, sizeof bits);
     return bits;
 }
 
-static inline const struct route *route_of(ticket bits)
+static inline const struct route *route_of(route_arg bits)
 {
     const struct route *route;
     memcpy(&route, &bits, sizeof bits);
@@ -53,7 +58,9 @@ static inline const struct route *route_of(ticket bits)
 /* The MPI library that is to be measured. */
 struct provider {
     void *(*find)(const char *name); /* one of its symbols, or NULL */
-    bool tool_in_front;              /* another PMPI tool sees the calls first */
+    const void *library;             /* an address in its code; NULL if it is linked statically */
+    const void *tool; /* one in that of a PMPI tool that sees the calls first, or NULL */
+    bool counts_tool; /* such a tool's own calls look like the program's */
 };
 
 struct backend {

@@ -122,11 +122,16 @@ static const char *reason_to_skip(const struct settings *settings, const struct 
     return NULL;
 }
 
+bool settings_opted_out(void)
+{
+    return is_set(env_text("AP_DISABLE"));
+}
+
 const char *settings_read(struct settings *settings)
 {
     *settings = (struct settings){.debug = switch_of(env_text("AP_DEBUG_LEVEL"), false)};
     debug_enable(settings->debug);
-    if (is_set(env_text("AP_DISABLE")))
+    if (settings_opted_out())
         return "AP_DISABLE is set";
 
     settings->executable = program_executable();

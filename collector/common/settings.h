@@ -25,6 +25,9 @@ struct settings {
     bool debug;
 };
 
+/* Whether AP_DISABLE is on. */
+bool settings_opted_out(void);
+
 /* Returns why this process is to be left alone, or NULL if it is to be measured. */
 const char *settings_read(struct settings *settings);
 

@@ -1,19 +1,15 @@
 #include "collector/common/site_file.h"
 
 #include "collector/common/debug.h"
+#include "collector/common/key_values.h"
 #include "collector/common/system.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
-#define BYTE_ORDER_MARKS "\xef\xbb\xbf\xfe\xff" /* the bytes of those of UTF-8 and UTF-16 */
-#define NO_BREAK_SPACE "\xc2\xa0"
-#define BLANKS " \t"
-
-enum { SITE_FILE_BYTES = 65536 };
+#define LIST_SEPARATORS ",; \t\"'"
 
 static const struct {
     const char *name;
@@ -27,29 +23,6 @@ static const struct {
     [SITE_EVENTS] = {"events", true},
 };
 
-static char *trimmed(char *text)
-{
-    text += strspn(text, BLANKS);
-    size_t length = strlen(text);
-    while (length > 0 && strchr(BLANKS, text[length - 1]))
-        length--;
-    if (length >= 2 && strchr("\"'", text[0]) && text[length - 1] == text[0]) {
-        text++;
-        length -= 2;
-    }
-    text[length] = '\0';
-    return text;
-}
-
-static void cut_comment(char *line)
-{
-    for (char *mark = line; (mark = strpbrk(mark, "#;")); mark++)
-        if (mark == line || strchr(BLANKS, mark[-1])) {
-            *mark = '\0';
-            return;
-        }
-}
-
 static void store(struct site_file *site, enum site_key key, const char *value)
 {
     char *earlier = site->values[key];
@@ -62,48 +35,30 @@ static void store(struct site_file *site, enum site_key key, const char *value)
     free(earlier);
 }
 
-static void read_line(struct site_file *site, char *line, const char *path)
+static enum site_key key_named(const char *name)
 {
-    cut_comment(line);
-    const char *name = trimmed(strsep(&line, "=:"));
-    for (enum site_key key = 0; line && key < SITE_KEYS; key++)
-        if (strcasecmp(name, keys[key].name) == 0) {
-            store(site, key, trimmed(line));
-            return;
-        }
-    if (*name && *name != '[')
-        debug("%s: passing over \"%s\", which is no \"key = value\" that is known", path, name);
-}
-
-/* Without its zero bytes, ASCII that was saved as UTF-16 is ASCII again. */
-static void make_plain(char *text, size_t length)
-{
-    char *out = text;
-    for (size_t i = strspn(text, BYTE_ORDER_MARKS); i < length; i++)
-        if (strncmp(text + i, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) == 0) {
-            *out++ = ' ';
-            i++;
-        } else if (text[i]) {
-            *out++ = text[i];
-        }
-    *out = '\0';
+    for (enum site_key key = 0; name && key < SITE_KEYS; key++)
+        if (strcmp(name, keys[key].name) == 0)
+            return key;
+    return SITE_KEYS;
 }
 
 void site_file_read(struct site_file *site, const char *path)
 {
     *site = (struct site_file){0};
     size_t length;
-    char *text = small_file_read(path, SITE_FILE_BYTES, &length);
+    char *text = small_file_read(path, KEY_VALUES_BYTES, &length);
     if (!text) {
         debug("no site file at %s: %m", path);
         return;
     }
-    make_plain(text, length);
-    for (char *rest = text, *line; (line = strsep(&rest, "\r\n"));)
-        if (rest || length < SITE_FILE_BYTES)
-            read_line(site, line, path);
+    for (struct key_values file = key_values_start(text, length); key_values_next(&file);) {
+        enum site_key key = key_named(file.key);
+        if (key < SITE_KEYS)
+            store(site, key, file.value);
         else
-            debug("%s: passing over all after the first %d bytes", path, SITE_FILE_BYTES);
+            debug("%s:%d: ignoring this line, which sets no known key", path, file.line);
+    }
     free(text);
 }
 
@@ -111,7 +66,8 @@ bool site_file_lists(const struct site_file *site, enum site_key key, const char
 {
     char *patterns = name && site->values[key] ? strdup(site->values[key]) : NULL;
     bool is_listed = false;
-    for (char *rest = patterns, *pattern; !is_listed && (pattern = strsep(&rest, ",;" BLANKS));) {
+    for (char *rest = patterns, *pattern;
+         !is_listed && (pattern = strsep(&rest, LIST_SEPARATORS));) {
         const char *subject = strchr(pattern, '/') ? name : path_last_part(name);
         is_listed = *pattern && fnmatch(pattern, subject, 0) == 0;
     }

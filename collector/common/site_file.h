@@ -1,4 +1,4 @@
-/* The site file: "key = value" lines and comments. The collector's manual page describes it. */
+/* The keys of collector.conf. Its grammar is in key_values.h. */
 #pragma once
 
 #include <stdbool.h>
@@ -17,11 +17,11 @@ struct site_file {
     char *values[SITE_KEYS]; /* NULL for a key that is missing or empty */
 };
 
-/* A missing file reads like an empty one, and a line that makes no sense is passed over. */
+/* A missing file reads like an empty one, and a line that makes no sense is ignored. */
 void site_file_read(struct site_file *site, const char *path);
 
 /* Whether one of the key's shell patterns matches `name`, which may be NULL. A pattern without a
- * slash is held against the last part of a path. */
+ * slash is matched against the last part of a path. */
 bool site_file_lists(const struct site_file *site, enum site_key key, const char *name);
 
 void site_file_free(struct site_file *site);

@@ -2,11 +2,9 @@
 
 #include "collector/common/direct.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -76,26 +74,6 @@ uint64_t file_size_limit(void)
 {
     struct rlimit limit;
     return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : 0;
-}
-
-/* Replaces the name that `context` points to with a copy of the object's path, if they match. */
-static int match_name(struct dl_phdr_info *object, size_t size, void *context)
-{
-    const char **name = context;
-    (void)size;
-    if (strncmp(path_last_part(object->dlpi_name), *name, strlen(*name)) != 0)
-        return 0;
-    *name = strdup(object->dlpi_name);
-    return 1;
-}
-
-void *object_if_loaded(const char *name)
-{
-    if (!dl_iterate_phdr(match_name, &name) || !name)
-        return NULL;
-    void *handle = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
-    free((char *)name);
-    return handle;
 }
 
 const char *path_last_part(const char *path)

@@ -25,10 +25,6 @@ int descriptor_lift(int descriptor);
 /* The largest file that may be written without SIGXFSZ. */
 uint64_t file_size_limit(void);
 
-/* A handle, for the caller to dlclose(), of the loaded library whose file name starts so, or NULL.
- * Unlike dlopen() with RTLD_NOLOAD, it searches no folders. */
-void *object_if_loaded(const char *name);
-
 /* What follows the last slash. */
 const char *path_last_part(const char *path);
 

@@ -28,7 +28,7 @@ struct call {
 };
 
 /* The next definition of the name that was called, for a pointer of any function type. */
-#define NEXT(way) ((void *)route_of(way)->next)
+#define NEXT(via) ((void *)route_of(via)->next)
 
 /* Raises the thread's guard. NULL if the call is not to be counted: MPI, a callback or another
  * tool makes it within a call of the program, or nothing is measured. */
@@ -37,7 +37,7 @@ struct call {
 HOT struct thread *thread_guard(struct thread *self, word *frame)
 {
     self->frame = frame;
-    self->seal = frame[SEAL_WORD];
+    self->frame_check = frame[FRAME_CHECK_WORD];
     return self;
 }
 
@@ -45,7 +45,7 @@ HOT struct thread *thread_if_outermost(word *frame)
 {
     struct thread *self = this_thread;
     if (unlikely(!self || self->frame)) {
-        self = thread_enter(frame);
+        self = thread_enter(__builtin_dwarf_cfa());
         if (!self)
             return NULL;
     }
@@ -65,61 +65,61 @@ HOT void call_end(struct call *call)
 }
 
 /* `mute` is 0 or ID_MUTED. */
-HOT struct call call_count_under(struct thread *self, ticket way, enum function_mode mode,
+HOT struct call call_count_under(struct thread *self, route_arg via, enum function_mode mode,
                                  uint32_t mute)
 {
-    struct call call = {.self = self, .called = route_of(way)->function, .mode = mode};
+    struct call call = {.self = self, .called = route_of(via)->function, .mode = mode};
     call.function = call.called | mute;
-    call.row = in_register(&self->tally.rows[call.function]);
+    call.row = in_register(&self->totals.rows[call.function]);
     call.row->calls++;
     return call;
 }
 
 /* Counts the call, and leaves its timing to the caller. */
-HOT struct call call_count(struct thread *self, ticket way, enum function_mode mode)
+HOT struct call call_count(struct thread *self, route_arg via, enum function_mode mode)
 {
-    return call_count_under(self, way, mode,
+    return call_count_under(self, via, mode,
                             atomic_load_explicit(&self->mute, memory_order_relaxed));
 }
 
-HOT void call_take_off(struct call *call)
+HOT void call_start_clock(struct call *call)
 {
-    call->self->tally.flight.function = call->function;
-    call->self->tally.flight.started = call->start = ticks_now();
+    call->self->totals.open_call.function = call->function;
+    call->self->totals.open_call.started = call->start = ticks_now();
 }
 
-HOT struct call call_start(struct thread *self, ticket way, enum function_mode mode)
+HOT struct call call_start(struct thread *self, route_arg via, enum function_mode mode)
 {
-    struct call call = call_count(self, way, mode);
-    call_take_off(&call);
+    struct call call = call_count(self, via, mode);
+    call_start_clock(&call);
     return call;
 }
 
 /* Raises the guard and starts a call whose arguments have a known shape: see mpi/handles.h. */
-#define CALL_REPEAT(self, shape, way, mode)                                                        \
-    call_repeat(thread_guard(self, __builtin_frame_address(0)), shape, way, mode)
+#define CALL_REPEAT(self, shape, via, mode)                                                        \
+    call_repeat(thread_guard(self, __builtin_frame_address(0)), shape, via, mode)
 
-HOT struct call call_repeat(struct thread *self, const struct shape *shape, ticket way,
+HOT struct call call_repeat(struct thread *self, const struct shape *shape, route_arg via,
                             enum function_mode mode)
 {
-    struct call call = call_count_under(self, way, mode, 0); /* no shape fits during a pause */
+    struct call call = call_count_under(self, via, mode, 0); /* no shape fits during a pause */
     call.shape = shape;
-    call_take_off(&call);
+    call_start_clock(&call);
     return call;
 }
 
-/* Returns the tick at which the call ended. Its time is out of flight before it is in its row, so
- * a snapshot may miss it for an instant, but never has it twice. */
+/* Returns the tick at which the call ended. The call stops being open before its time is added to
+ * its row, so a snapshot may miss that time for an instant, but never has it twice. */
 HOT uint64_t call_stop(struct call *call)
 {
     struct thread *self = call->self;
     uint64_t end = ticks_now();
     if (likely(end < atomic_load_explicit(&self->quick_until, memory_order_relaxed))) {
-        self->tally.flight.started = 0;
+        self->totals.open_call.started = 0;
         call->ticks = end - call->start;
-        self->tally.busy += call->ticks;
+        self->totals.busy += call->ticks;
     } else {
-        call->ticks = thread_land(self, end);
+        call->ticks = thread_end_call(self, end);
     }
     atomic_signal_fence(memory_order_release);
     call->row->ticks += call->ticks;
@@ -128,7 +128,7 @@ HOT uint64_t call_stop(struct call *call)
 }
 
 /* The same out of line, for the wrappers whose size matters more than a nanosecond or two. */
-struct call call_start_compactly(struct thread *self, ticket way, enum function_mode mode);
+struct call call_start_compactly(struct thread *self, route_arg via, enum function_mode mode);
 void call_stop_compactly(struct call *call);
 
 /* Sizes are below 2^63 in any call that can succeed; this keeps the others in range. */

@@ -1,5 +1,6 @@
 #include "collector/core/cpus.h"
 
+#include "collector/common/loaded.h"
 #include "collector/common/system.h"
 
 #include <dlfcn.h>

@@ -1,7 +1,7 @@
 /* The CPUs that a rank holds, and its OpenMP threads. */
 #pragma once
 
-#include "collector/core/ledger.h"
+#include "collector/core/rank_stats.h"
 
 /* Adds the calling thread's affinity mask. */
 void cpus_add_thread(struct cpus *cpus);

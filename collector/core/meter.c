@@ -1,7 +1,6 @@
 #include "collector/core/meter.h"
 
 #include "collector/core/cpus.h"
-#include "collector/core/polls.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -30,15 +29,14 @@ static bool is_first_thread(void)
 static void thread_retire(void *ending)
 {
     struct thread *self = ending;
-    if (!meter.ledger)
+    if (!meter.stats)
         return;
     this_thread = NULL;
     self->frame = NULL;
     self->has_overlaps = false;
-    polls_hand_over(&self->polls);
-    self->tally.flight.started = 0;
-    self->tally.lived += excess(ticks_now(), self->tally.born);
-    self->tally.born = 0;
+    self->totals.open_call.started = 0;
+    self->totals.earlier_ticks += excess(ticks_now(), self->totals.first_call);
+    self->totals.first_call = 0;
 
     pthread_mutex_lock(&lock);
     self->next_retired = retired;
@@ -50,65 +48,65 @@ static void thread_retire(void *ending)
         report_last_thread(first_has_ended);
 }
 
-bool meter_start(struct ledger *ledger, uint64_t origin, void (*after_last_thread)(bool))
+bool meter_start(struct rank_stats *stats, uint64_t origin, void (*after_last_thread)(bool))
 {
     if (pthread_key_create(&thread_key, thread_retire) != 0)
         return false;
     report_last_thread = after_last_thread;
     meter.origin = origin;
-    meter.ledger = ledger;
+    meter.stats = stats;
     return true;
 }
 
 void meter_disown(void)
 {
-    meter.ledger = NULL;
+    meter.stats = NULL;
     this_thread = NULL;
 }
 
 /* The lock is held. */
-static uint32_t mute_of(const struct ledger *ledger)
+static uint32_t mute_of(const struct rank_stats *stats)
 {
-    return is_stopped || ledger->head.pauses.since ? ID_MUTED : 0;
+    return is_stopped || stats->head.pauses.since ? ID_MUTED : 0;
 }
 
-/* The lock is held. Each thread's next call ends in thread_land(), as do all that are muted. */
-static void tell_threads(struct ledger *ledger)
+/* The lock is held. Each thread's next call ends in thread_end_call(), as do all that are muted. */
+static void tell_threads(struct rank_stats *stats)
 {
     meter.pause_changes++;
-    for (unsigned i = 0; i < ledger->head.thread_count; i++) {
-        ledger->threads[i].quick_until = 0;
-        ledger->threads[i].mute = mute_of(ledger);
+    for (unsigned i = 0; i < stats->head.thread_count; i++) {
+        stats->threads[i].quick_until = 0;
+        stats->threads[i].mute = mute_of(stats);
     }
     meter.shape_epoch += ROW_COUNT;
 }
 
-static void end_pause(struct ledger *ledger)
+static void end_pause(struct rank_stats *stats)
 {
-    struct pauses *pauses = &ledger->head.pauses;
+    struct pauses *pauses = &stats->head.pauses;
     uint64_t since = pauses->since, now = ticks_now(), length = excess(now, since);
     pauses->since = 0;
     pauses->ticks += length;
     timeline_add(&pauses->timeline, excess(since, meter.origin), excess(now, meter.origin), length);
-    for (unsigned i = 0; i < ledger->head.thread_count; i++) {
-        struct flight *flight = &ledger->threads[i].tally.flight;
-        uint64_t started = flight->started;
-        flight->paused = length + (flight->paused_start == started ? flight->paused : 0);
-        flight->paused_start = started;
+    for (unsigned i = 0; i < stats->head.thread_count; i++) {
+        struct open_call *open_call = &stats->threads[i].totals.open_call;
+        uint64_t started = open_call->started;
+        open_call->paused = length + (open_call->paused_start == started ? open_call->paused : 0);
+        open_call->paused_start = started;
     }
 }
 
 void meter_pause(bool paused)
 {
-    struct ledger *ledger = meter.ledger;
+    struct rank_stats *stats = meter.stats;
     pthread_mutex_lock(&lock);
-    if (paused != (ledger->head.pauses.since != 0)) {
-        ledger->head.was_paused = true;
+    if (paused != (stats->head.pauses.since != 0)) {
+        stats->head.was_paused = true;
         if (paused)
-            ledger->head.pauses.since = ticks_now();
+            stats->head.pauses.since = ticks_now();
         else
-            end_pause(ledger);
-        tell_threads(ledger);
+            end_pause(stats);
+        tell_threads(stats);
     }
     pthread_mutex_unlock(&lock);
 }
@@ -117,47 +115,47 @@ void meter_stop(bool stopped)
 {
     pthread_mutex_lock(&lock);
     is_stopped = stopped;
-    tell_threads(meter.ledger);
+    tell_threads(meter.stats);
     pthread_mutex_unlock(&lock);
 }
 
 void meter_lost_count(void)
 {
-    struct ledger *ledger = meter.ledger;
-    if (ledger)
-        ledger->head.is_incomplete = true;
+    struct rank_stats *stats = meter.stats;
+    if (stats)
+        stats->head.is_incomplete = true;
 }
 
-/* A tally is only made when none is free, so there are as many as the most threads alive at once.
- * The process's first thread has been alive all along, and so cannot take over another's. */
-static struct thread *free_thread(struct ledger *ledger)
+/* A new thread reuses the totals of one that has ended, so their number is the most threads alive
+ * at once. The process's first thread has been alive all along, and gets its own. */
+static struct thread *free_thread(struct rank_stats *stats)
 {
     struct thread *thread = retired;
     if (thread && !is_first_thread()) {
         retired = thread->next_retired;
         return thread;
     }
-    thread = &ledger->threads[ledger->head.thread_count];
-    if (ledger->head.thread_count == MOST_THREADS || !ledger_extend(thread, sizeof *thread))
+    thread = &stats->threads[stats->head.thread_count];
+    if (stats->head.thread_count == MOST_THREADS || !rank_stats_extend(thread, sizeof *thread))
         return NULL;
-    if (++ledger->head.thread_count > 1)
+    if (++stats->head.thread_count > 1)
         meter.is_concurrent = true;
     return thread;
 }
 
 struct thread *thread_attach(void)
 {
-    struct ledger *ledger = meter.ledger;
-    if (!ledger)
+    struct rank_stats *stats = meter.stats;
+    if (!stats)
         return NULL;
     int saved_errno = errno;
     pthread_mutex_lock(&lock);
-    struct thread *self = free_thread(ledger);
+    struct thread *self = free_thread(stats);
     if (self) {
         living_threads++;
-        self->mute = mute_of(ledger);
-        self->tally.born = ticks_now();
-        cpus_add_thread(&ledger->head.cpus);
+        self->mute = mute_of(stats);
+        self->totals.first_call = ticks_now();
+        cpus_add_thread(&stats->head.cpus);
     }
     pthread_mutex_unlock(&lock);
     if (self)
@@ -168,53 +166,53 @@ struct thread *thread_attach(void)
     return this_thread = self;
 }
 
-struct thread *thread_enter(const word *frame)
+struct thread *thread_enter(const void *frame_top)
 {
     struct thread *self = this_thread;
     if (!self)
         return thread_attach();
-    uintptr_t outer = (uintptr_t)self->frame, inner = (uintptr_t)frame;
-    if (inner < outer &&
-        (outer - inner > NEARBY_STACK_BYTES || self->frame[SEAL_WORD] == self->seal))
+    uintptr_t outer = (uintptr_t)self->frame, inner = (uintptr_t)frame_top;
+    if (inner <= outer &&
+        (outer - inner > NEARBY_STACK_BYTES || self->frame[FRAME_CHECK_WORD] == self->frame_check))
         return NULL;
-    self->tally.flight.started = 0;
+    self->totals.open_call.started = 0;
     self->has_overlaps = true;
     return self;
 }
 
 void thread_add_busy(struct thread *self, uint64_t from, uint64_t to, uint64_t ticks)
 {
-    struct tally *tally = &self->tally;
-    uint64_t last_of_step = excess(tally->step_end, meter.origin + 1);
-    uint64_t uncharted = excess(tally->busy, tally->charted);
-    tally->charted = tally->busy += ticks;
-    timeline_add(&tally->timeline, last_of_step, last_of_step, uncharted);
-    timeline_add(&tally->timeline, excess(from, meter.origin), excess(to, meter.origin), ticks);
-    uint64_t width = timeline_step_ticks(&tally->timeline);
-    tally->step_end = meter.origin + (excess(to, meter.origin) / width + 1) * width;
+    struct thread_totals *totals = &self->totals;
+    uint64_t last_of_step = excess(totals->step_end, meter.origin + 1);
+    uint64_t in_current_step = excess(totals->busy, totals->in_timeline);
+    totals->in_timeline = totals->busy += ticks;
+    timeline_add(&totals->timeline, last_of_step, last_of_step, in_current_step);
+    timeline_add(&totals->timeline, excess(from, meter.origin), excess(to, meter.origin), ticks);
+    uint64_t width = timeline_step_ticks(&totals->timeline);
+    totals->step_end = meter.origin + (excess(to, meter.origin) / width + 1) * width;
 }
 
-uint64_t thread_land(struct thread *self, uint64_t end)
+uint64_t thread_end_call(struct thread *self, uint64_t end)
 {
-    const struct ledger *ledger = meter.ledger;
-    struct flight *flight = &self->tally.flight;
-    uint64_t started = flight->started, ticks = 0;
-    if (ledger && started && flight->function != ID_MUTED) {
+    const struct rank_stats *stats = meter.stats;
+    struct open_call *open_call = &self->totals.open_call;
+    uint64_t started = open_call->started, ticks = 0;
+    if (stats && started && open_call->function != ID_MUTED) {
         pthread_mutex_lock(&lock);
-        ticks = flight_ticks(flight, &ledger->head.pauses, end);
-        flight->started = 0;
+        ticks = open_call_ticks(open_call, &stats->head.pauses, end);
+        open_call->started = 0;
         thread_add_busy(self, started, end, ticks);
-        self->quick_until = self->mute ? 0 : self->tally.step_end;
+        self->quick_until = self->mute ? 0 : self->totals.step_end;
         pthread_mutex_unlock(&lock);
     }
-    flight->started = 0;
+    open_call->started = 0;
     return ticks;
 }
 
 void thread_unwind(struct thread *self)
 {
-    uint64_t ticks = thread_land(self, ticks_now());
-    self->tally.rows[self->tally.flight.function].ticks += ticks;
+    uint64_t ticks = thread_end_call(self, ticks_now());
+    self->totals.rows[self->totals.open_call.function].ticks += ticks;
 }
 
 struct scratch {
@@ -248,7 +246,7 @@ void thread_give_back(struct thread *self, void *borrowed)
     self->scratch = (struct scratch *)((char *)borrowed - offsetof(struct scratch, room));
 }
 
-/* The next unused element of one of the ledger's arrays, or NULL. */
+/* The next unused element of an array in the rank's statistics, or NULL. */
 static void *take_element(void *array, size_t bytes, _Atomic uint32_t *count, uint32_t most)
 {
     int saved_errno = errno;
@@ -257,7 +255,7 @@ static void *take_element(void *array, size_t bytes, _Atomic uint32_t *count, ui
     size_t page = (size_t)getpagesize();
     bool is_open =
         *count > 0 && ((uintptr_t)element - 1) / page == ((uintptr_t)element + bytes - 1) / page;
-    if (*count < most && (is_open || ledger_extend(element, bytes)))
+    if (*count < most && (is_open || rank_stats_extend(element, bytes)))
         ++*count;
     else
         element = NULL;
@@ -273,10 +271,10 @@ struct cell *cell_find(struct thread *self, uint32_t key)
     for (struct cell *cell = *bucket; cell; cell = cell->next)
         if (cell->key == key)
             return cell;
-    struct ledger *ledger = meter.ledger;
+    struct rank_stats *stats = meter.stats;
     struct cell *cell =
-        ledger ? take_element(ledger->cells, sizeof *cell, &ledger->head.cell_count, MOST_CELLS)
-               : NULL;
+        stats ? take_element(stats->cells, sizeof *cell, &stats->head.cell_count, MOST_CELLS)
+              : NULL;
     if (!cell) {
         meter_lost_count();
         return &spare;
@@ -290,14 +288,14 @@ void cell_sample(struct cell *cell, uint64_t name, uint64_t ticks, int comm_size
 {
     const unsigned spare_bits = 64 - SAMPLE_KEY_BITS;
     struct sample sample = {name >> spare_bits, ticks, (uint32_t)comm_size, 1};
-    struct ledger *ledger = meter.ledger;
-    if (ledger && !cell->samples) {
-        struct samples *samples = take_element(ledger->samples, sizeof *samples,
-                                               &ledger->head.sampled_count, MOST_SAMPLED_CELLS);
-        cell->samples = samples ? (uint16_t)(samples - ledger->samples + 1) : 0;
+    struct rank_stats *stats = meter.stats;
+    if (stats && !cell->samples) {
+        struct samples *samples = take_element(stats->samples, sizeof *samples,
+                                               &stats->head.sampled_count, MOST_SAMPLED_CELLS);
+        cell->samples = samples ? (uint16_t)(samples - stats->samples + 1) : 0;
     }
     uint64_t bound = 0;
-    if (ledger && cell->samples)
-        bound = samples_add(&ledger->samples[cell->samples - 1], sample);
+    if (stats && cell->samples)
+        bound = samples_add(&stats->samples[cell->samples - 1], sample);
     cell->sample_bound = bound == UINT64_MAX ? bound : bound << spare_bits;
 }

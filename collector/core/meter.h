@@ -1,16 +1,16 @@
-/* The measuring side of a rank: its ledger, its threads, and their pauses.
+/* The measuring side of a rank: its statistics, its threads, and their pauses.
  * These are the slow paths behind call.h. All keep errno. */
 #pragma once
 
-#include "collector/core/ledger.h"
+#include "collector/core/rank_stats.h"
 #include "collector/core/ticks.h"
 
 extern HIDDEN struct meter {
     _Atomic uint64_t pause_changes;
-    _Atomic uint64_t shape_epoch;    /* rises by ROW_COUNT to outdate all shapes */
-    _Atomic bool is_concurrent;      /* several threads may be in MPI at once */
-    _Atomic(struct ledger *) ledger; /* NULL while nothing is measured */
-    uint64_t origin;                 /* the tick at which the node's timelines start */
+    _Atomic uint64_t shape_epoch;       /* rises by ROW_COUNT to outdate all shapes */
+    _Atomic bool is_concurrent;         /* several threads may be in MPI at once */
+    _Atomic(struct rank_stats *) stats; /* NULL while nothing is measured */
+    uint64_t origin;                    /* the tick at which the node's timelines start */
 } meter;
 
 /* NULL until the thread's first measured call. */
@@ -18,9 +18,9 @@ extern HIDDEN _Thread_local struct thread *this_thread;
 
 /* Starts to measure. `after_last_thread` is called when every thread that has called MPI has ended,
  * and is told whether the process's first thread is one of them. */
-bool meter_start(struct ledger *ledger, uint64_t origin, void (*after_last_thread)(bool));
+bool meter_start(struct rank_stats *stats, uint64_t origin, void (*after_last_thread)(bool));
 
-/* For the child of a fork, whose ledger is its parent's. */
+/* For the child of a fork, which must not write to its parent's statistics. */
 void meter_disown(void);
 
 void meter_pause(bool paused);
@@ -31,18 +31,21 @@ void meter_stop(bool stopped);
 /* Notes that some count is now only a lower bound. */
 void meter_lost_count(void);
 
-/* Gives the calling thread a tally. NULL if nothing is measured, or there is no room. */
+/* Gives the calling thread its `struct thread`. NULL if nothing is measured, or there is no room.
+ */
 struct thread *thread_attach(void);
 
-/* For a wrapper that finds the thread without a tally, or with its guard up. NULL if the call is
- * nested in another. If the other was left by longjmp, the thread is returned after all. */
-struct thread *thread_enter(const word *frame);
+/* For a wrapper that finds `this_thread` NULL, or the guard up. NULL if the call is
+ * nested in another. If the other was left by longjmp, the thread is returned after all.
+ * `frame_top` is the caller's stack pointer. A frame's own address would not do: on AArch64 that is
+ * at its bottom, so a large frame would seem to be nested in a small one at the same place. */
+struct thread *thread_enter(const void *frame_top);
 
 /* Adds ticks, spent between two times, to the thread's time in MPI. */
 void thread_add_busy(struct thread *self, uint64_t from, uint64_t to, uint64_t ticks);
 
 /* Ends a call that has crossed a step of the timeline or a pause. Returns its unpaused ticks. */
-uint64_t thread_land(struct thread *self, uint64_t end);
+uint64_t thread_end_call(struct thread *self, uint64_t end);
 
 /* Ends the call that an exception is leaving. */
 void thread_unwind(struct thread *self);
@@ -58,13 +61,9 @@ struct cell *cell_find(struct thread *self, uint32_t key);
 /* `name` is a hash that is the same on all ranks of the call. */
 void cell_sample(struct cell *cell, uint64_t name, uint64_t ticks, int comm_size);
 
-/* The word of a frame that is kept as its seal: the return address, or else the link to the frame
- * before. */
-#if defined(__x86_64__) || defined(__aarch64__)
-enum { SEAL_WORD = 1 };
-#else
-enum { SEAL_WORD = 0 };
-#endif
+/* The word of a frame that holds its return address. A copy of it tells later whether the frame
+ * still exists. */
+enum { FRAME_CHECK_WORD = 1 };
 
 /* Hides how a pointer was worked out, which the compiler would otherwise do anew for each member.
  */

@@ -1,16 +1,8 @@
-/* Timing a long series of empty polls by sample. Every poll is counted.
+/* Timing tests and probes by sample, since a poll may take less time than reading the clock.
  *
- * Once polls have come up empty in quick succession for a while, a window of them goes untimed, and
- * the timed poll that closes the window stands for them. The window's length is known, which bounds
- * the estimate. A window that lasts longer than it should holds something that nobody saw: a slow
- * poll, the program's own work, or an interruption. If that is short, the samples stand for it and
- * it only adds to their variance, which shorter windows keep in bounds. If it is long, or part of a
- * burst of slow polls, every poll is timed for so long that such windows stay a small part of the
- * run. While a large transfer is under way, any poll may be the slow one that moves the data, so
- * none goes untimed.
- *
- * A poll may take less time than the collector spends on it. That time is MPI's too, or a loop that
- * does nothing but poll would seem to spend half of its time outside MPI. */
+ * Every poll is counted. Of a thread that makes n polls in 20 microseconds, one poll in n is timed,
+ * at random, and stands for the others. While a large transfer is under way, any poll may be the
+ * slow one that moves the data, so all are timed. */
 #pragma once
 
 #include "collector/core/call.h"
@@ -22,37 +14,29 @@ void polls_prepare(struct rate rate, uint64_t reading_ticks, bool may_sample);
 void polls_hold(struct thread *self);
 void polls_release(void);
 
-/* The thread has ended, and another may take up its tally. */
-void polls_hand_over(struct polls *polls);
+/* Adds the time of the polls that this one stands for, and chooses the next one to be timed. */
+void polls_after_timed(struct thread *self, unsigned function, uint64_t start, uint64_t end);
 
-void polls_after_timed(struct thread *self, unsigned function, uint64_t start, uint64_t end,
-                       bool was_empty);
-void polls_after_untimed_find(struct thread *self, unsigned function, uint64_t now);
-
-HOT struct call poll_start(struct thread *self, ticket way)
+HOT struct call poll_start(struct thread *self, route_arg via)
 {
-    struct call call = call_count(self, way, MODE_BLOCKING);
+    struct call call = call_count(self, via, MODE_BLOCKING);
     if (likely(self->polls.skip))
         self->polls.skip--;
     else
-        call_take_off(&call);
+        call_start_clock(&call);
     return call;
 }
 
 /* The same where `polls.skip` is known not to be 0. */
-HOT struct call poll_skip(struct thread *self, ticket way)
+HOT struct call poll_start_untimed(struct thread *self, route_arg via)
 {
     self->polls.skip--;
-    return call_count(self, way, MODE_BLOCKING);
+    return call_count(self, via, MODE_BLOCKING);
 }
 
-HOT void poll_stop(struct call *call, bool was_empty)
+HOT void poll_stop(struct call *call)
 {
-    if (call->start) {
-        uint64_t end = call_stop(call);
-        polls_after_timed(call->self, call->function, call->start, end, was_empty);
-    } else if (unlikely(!was_empty)) {
-        polls_after_untimed_find(call->self, call->function, ticks_now());
-    }
+    if (call->start)
+        polls_after_timed(call->self, call->function, call->start, call_stop(call));
     call->has_stopped = true;
 }

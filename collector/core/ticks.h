@@ -1,4 +1,4 @@
-/* The collector's clock: the cycle counter on x86-64 and AArch64, and nanoseconds elsewhere.
+/* The collector's clock: the cycle counter of x86-64 or AArch64.
  * Ticks become time only when a record is written, by the rate seen between two moments. */
 #pragma once
 
@@ -21,12 +21,10 @@ HOT uint64_t ticks_now(void)
 {
 #if defined(__x86_64__)
     return __builtin_ia32_rdtsc();
-#elif defined(__aarch64__)
+#else
     uint64_t cycles;
     __asm__ volatile("mrs %0, cntvct_el0" : "=r"(cycles));
     return cycles;
-#else
-    return (uint64_t)clock_ns(CLOCK_MONOTONIC);
 #endif
 }
 

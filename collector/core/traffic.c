@@ -16,21 +16,21 @@ void traffic_add_block(struct traffic *traffic, uint64_t bytes)
 
 void traffic_place(struct thread *self, unsigned function, enum place place, uint64_t bytes)
 {
-    struct ledger *ledger = meter.ledger;
-    if (function == ID_MUTED || !ledger)
+    struct rank_stats *stats = meter.stats;
+    if (function == ID_MUTED || !stats)
         return;
     if (place == PLACE_REMOTE)
-        self->tally.remote_bytes += bytes;
+        self->totals.remote_bytes += bytes;
     else if (place == PLACE_UNKNOWN && bytes > 0)
-        ledger->head.hides_locality = true;
+        stats->head.hides_locality = true;
 }
 
 /* The blocks share the ticks equally. */
 static void enter(struct thread *self, unsigned function, const struct traffic *traffic,
                   uint64_t ticks)
 {
-    self->tally.rows[function].sent += traffic->sent;
-    self->tally.rows[function].received += traffic->received;
+    self->totals.rows[function].sent += traffic->sent;
+    self->totals.rows[function].received += traffic->received;
     if (traffic->place != PLACE_LOCAL)
         traffic_place(self, function, traffic->place, traffic->sent);
     uint64_t blocks_left = 0;

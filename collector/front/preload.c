@@ -1,4 +1,5 @@
 /* Finds the routes of the preloaded library. Nothing here runs before the first MPI call. */
+#include "collector/front/dl.h"
 #include "collector/front/loader.h"
 #include "collector/front/scope.h"
 #include "collector/front/weak.h"
@@ -9,7 +10,8 @@
 static _Atomic(const struct backend *) backend;
 static void *measured_identity; /* the MPI_Init of the MPI that the back end is attached to */
 
-/* Programs built with AddressSanitizer refuse to start behind a preloaded library without this. */
+/* Programs built with AddressSanitizer refuse to start behind a preloaded library without this.
+ * One that defines the function itself needs the same option in ASAN_OPTIONS. */
 __attribute__((visibility("default"))) const char *__asan_default_options(void);
 const char *__asan_default_options(void)
 {
@@ -58,11 +60,13 @@ static const struct route *route_in(const struct scope *scope, unsigned index)
     return &scope->routes[index];
 }
 
-/* An MPI that has become global must not take over the callers of another that came before it. */
-static bool has_rival(const struct scope *global)
+/* An MPI that has become global must not take over the callers of another that came before it.
+ * One that was global all along does come first, as a translation layer does before the real MPI.
+ */
+static bool has_other_mpi(const struct scope *global)
 {
     for (const struct scope *local = scope_newest(); local; local = local->older)
-        if (local->identity && local->identity != global->identity)
+        if (local->identity && local->precedes_global && local->identity != global->identity)
             return true;
     return false;
 }
@@ -70,7 +74,7 @@ static bool has_rival(const struct scope *global)
 static const struct route *search(unsigned index, const void *caller)
 {
     struct scope global = {.identity = scope_find(NULL, "MPI_Init"), .routes = routes};
-    const struct route *route = has_rival(&global) ? NULL : route_in(&global, index);
+    const struct route *route = has_other_mpi(&global) ? NULL : route_in(&global, index);
     if (route)
         return route;
     const struct scope *local = scope_of(caller);
@@ -84,6 +88,7 @@ const struct route *route_find(unsigned index, const void *caller)
     if (known && known->routes[index].entry)
         return &known->routes[index];
     int saved_errno = errno;
+    dl_prepare();
     const struct route *route = search(index, caller);
     errno = saved_errno;
     return route;

@@ -1,7 +1,6 @@
 #include "collector/front/scope.h"
+#include "collector/front/dl.h"
 
-#include <dlfcn.h>
-#include <link.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -11,15 +10,20 @@ static _Thread_local struct scope *last_used;
 const char *object_path(const void *address)
 {
     Dl_info object;
-    return dladdr(address, &object) && object.dli_fname ? object.dli_fname : "";
+    return dl.addr(address, &object) && object.dli_fname ? object.dli_fname : "";
+}
+
+bool is_ours(const void *address)
+{
+    return object_path(address) == object_path(&newest);
 }
 
 void *scope_find(void *handle, const char *name)
 {
-    void *symbol = dlsym(handle ? handle : RTLD_NEXT, name);
+    void *symbol = dl.sym(handle ? handle : RTLD_NEXT, name);
     if (!symbol)
-        dlerror(); /* or the program would find this failure when it asks about its own */
-    else if (handle && object_path(symbol) == object_path(&newest))
+        dl.error(); /* or the program would find this failure when it asks about its own */
+    else if (handle && is_ours(symbol))
         return NULL;
     return symbol;
 }
@@ -31,12 +35,11 @@ struct scope *scope_newest(void)
 
 static struct scope *listed_scope(const void *caller)
 {
-    uintptr_t address = (uintptr_t)caller;
     struct scope *scope = last_used;
-    if (scope && address >= scope->start && address < scope->end)
+    if (scope && span_holds(scope->code, caller))
         return scope;
     for (scope = newest; scope; scope = scope->older)
-        if (address >= scope->start && address < scope->end)
+        if (span_holds(scope->code, caller))
             return scope;
     return NULL;
 }
@@ -51,43 +54,35 @@ struct scope *scope_known(const void *caller)
 
 /* A search for the code that holds an address or, without one, for the nth object's code. */
 struct search {
-    uintptr_t address;
+    const void *address;
     unsigned objects_to_skip;
-    uintptr_t start, end;
+    struct span code;
     char *path;
 };
 
-static int match_object(struct dl_phdr_info *object, size_t size, void *context)
+static bool match_object(const struct object *object, void *context)
 {
     struct search *search = context;
-    (void)size;
     if (search->objects_to_skip > 0) {
         search->objects_to_skip--;
-        return 0;
+        return false;
     }
-    for (const ElfW(Phdr) *part = object->dlpi_phdr; part < object->dlpi_phdr + object->dlpi_phnum;
-         part++) {
-        search->start = object->dlpi_addr + part->p_vaddr;
-        search->end = search->start + part->p_memsz;
-        bool holds_address = search->address >= search->start && search->address < search->end;
-        if (part->p_type == PT_LOAD && part->p_flags & PF_X &&
-            (holds_address || !search->address)) {
-            search->path = strdup(object->dlpi_name);
-            return 1;
-        }
-    }
-    return 0;
+    search->code = object_code(object);
+    if (search->address && !span_holds(search->code, search->address))
+        return false;
+    search->path = strdup(object->path);
+    return true;
 }
 
 /* An object with an MPI stays open for good: the routes must not outlive what they lead to. */
 static struct scope open_scope(const struct search *found)
 {
-    struct scope scope = {.start = found->start, .end = found->end};
+    struct scope scope = {.code = found->code, .precedes_global = !scope_find(NULL, "MPI_Init")};
     if (found->path && *found->path &&
-        !(scope.handle = dlopen(found->path, RTLD_LAZY | RTLD_NOLOAD)))
-        dlerror();
+        !(scope.handle = dl.open(found->path, RTLD_LAZY | RTLD_NOLOAD)))
+        dl.error();
     if (scope.handle && !(scope.identity = scope_find(scope.handle, "MPI_Init")))
-        dlclose(scope.handle);
+        dl.close(scope.handle);
     free(found->path);
     return scope;
 }
@@ -110,7 +105,7 @@ static struct scope *any_scope_with_mpi(void)
 {
     for (unsigned nth = 0;; nth++) {
         struct search search = {.objects_to_skip = nth};
-        if (!dl_iterate_phdr(match_object, &search))
+        if (!objects_find(match_object, &search))
             return NULL;
         struct scope found = open_scope(&search);
         if (found.identity)
@@ -120,8 +115,8 @@ static struct scope *any_scope_with_mpi(void)
 
 struct scope *scope_of(const void *caller)
 {
-    struct search search = {.address = (uintptr_t)caller};
-    if (!listed_scope(caller) && dl_iterate_phdr(match_object, &search))
+    struct search search = {.address = caller};
+    if (!listed_scope(caller) && objects_find(match_object, &search))
         remember(open_scope(&search));
     scope_known(caller);
     for (struct scope *scope = newest; scope && !last_used; scope = scope->older)

@@ -5,12 +5,14 @@
  * routes. */
 #pragma once
 
+#include "collector/common/objects.h"
 #include "collector/front/routes.h"
 
 struct scope {
-    uintptr_t start, end; /* the calling object's code */
+    struct span code;     /* of the calling object */
     void *handle;         /* searches that object and what it needs; NULL for the global scope */
     void *identity;       /* its MPI_Init, which tells one MPI from another; NULL if it has none */
+    bool precedes_global; /* when it was first used, the global scope had no MPI */
     struct scope *older;
     struct route *routes;
 };
@@ -31,3 +33,6 @@ void *scope_find(void *handle, const char *name);
 
 /* The file that holds an address, or "" if there is none. */
 const char *object_path(const void *address);
+
+/* Whether an address is in the preloaded library. */
+bool is_ours(const void *address);

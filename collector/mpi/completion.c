@@ -111,7 +111,7 @@ HOT void finish_plainly(struct thread *self, word handle, const MPI_Status *stat
         return;
     uint64_t bytes = request->capacity;
     if (likely(request->posted.kind == REQUEST_SMALL_RECEIVE && status_is_exactly(status, bytes))) {
-        self->tally.rows[request->posted.function].received += bytes;
+        self->totals.rows[request->posted.function].received += bytes;
         cell_count(request->full, 1, bytes, request->posted.ticks);
         request_put_back(request, HANDLE_NONE);
     } else if (handle > HANDLE_TAKEN) {
@@ -174,13 +174,13 @@ HOT void watch_end_many(const struct watch *watch, int result, const MPI_Request
         finish_plainly(watch->self, WORD(watch->handles[indices ? indices[i] : i]), &statuses[i]);
 }
 
-int wrap_wait(MPI_Request *request, MPI_Status *status, ticket way)
+int wrap_wait(MPI_Request *request, MPI_Status *status, route_arg via)
 {
-    int (*next)(MPI_Request *, MPI_Status *) = NEXT(way);
+    int (*next)(MPI_Request *, MPI_Status *) = NEXT(via);
     struct thread *self = THREAD_IF_OUTERMOST();
     if (!self)
         return next(request, status);
-    CALL call = call_start(self, way, MODE_BLOCKING);
+    CALL call = call_start(self, via, MODE_BLOCKING);
     WATCH watch;
     watch_begin(&watch, self, 1, request);
     status = watch_statuses(&watch, status, MPI_STATUS_IGNORE);
@@ -190,13 +190,13 @@ int wrap_wait(MPI_Request *request, MPI_Status *status, ticket way)
     return result;
 }
 
-int wrap_waitall(int count, MPI_Request *requests, MPI_Status *statuses, ticket way)
+int wrap_waitall(int count, MPI_Request *requests, MPI_Status *statuses, route_arg via)
 {
-    int (*next)(int, MPI_Request *, MPI_Status *) = NEXT(way);
+    int (*next)(int, MPI_Request *, MPI_Status *) = NEXT(via);
     struct thread *self = THREAD_IF_OUTERMOST();
     if (!self)
         return next(count, requests, statuses);
-    CALL call = call_start(self, way, MODE_BLOCKING);
+    CALL call = call_start(self, via, MODE_BLOCKING);
     WATCH watch;
     watch_begin(&watch, self, count, requests);
     statuses = watch_statuses(&watch, statuses, MPI_STATUSES_IGNORE);
@@ -206,13 +206,13 @@ int wrap_waitall(int count, MPI_Request *requests, MPI_Status *statuses, ticket 
     return result;
 }
 
-int wrap_waitany(int count, MPI_Request *requests, int *index, MPI_Status *status, ticket way)
+int wrap_waitany(int count, MPI_Request *requests, int *index, MPI_Status *status, route_arg via)
 {
-    int (*next)(int, MPI_Request *, int *, MPI_Status *) = NEXT(way);
+    int (*next)(int, MPI_Request *, int *, MPI_Status *) = NEXT(via);
     struct thread *self = THREAD_IF_OUTERMOST();
     if (!self)
         return next(count, requests, index, status);
-    CALL call = call_start(self, way, MODE_BLOCKING);
+    CALL call = call_start(self, via, MODE_BLOCKING);
     WATCH watch;
     watch_begin(&watch, self, count, requests);
     status = watch_statuses(&watch, status, MPI_STATUS_IGNORE);
@@ -223,13 +223,13 @@ int wrap_waitany(int count, MPI_Request *requests, int *index, MPI_Status *statu
 }
 
 int wrap_waitsome(int count, MPI_Request *requests, int *done, int *indices, MPI_Status *statuses,
-                  ticket way)
+                  route_arg via)
 {
-    int (*next)(int, MPI_Request *, int *, int *, MPI_Status *) = NEXT(way);
+    int (*next)(int, MPI_Request *, int *, int *, MPI_Status *) = NEXT(via);
     struct thread *self = THREAD_IF_OUTERMOST();
     if (!self)
         return next(count, requests, done, indices, statuses);
-    CALL call = call_start(self, way, MODE_BLOCKING);
+    CALL call = call_start(self, via, MODE_BLOCKING);
     WATCH watch;
     watch_begin(&watch, self, count, requests);
     statuses = watch_statuses(&watch, statuses, MPI_STATUSES_IGNORE);
@@ -247,15 +247,16 @@ HOT bool is_empty(int result, const int *flag)
 
 /* Programs test one request by the million, mostly in vain. If such a test goes untimed and no
  * other thread can get at the request, it needs a watch only once it has found something. */
-HOT bool may_glance(const struct thread *self, const MPI_Request *request)
+HOT bool is_untimed_single(const struct thread *self, const MPI_Request *request)
 {
     return self && !self->frame && self->polls.skip && request &&
            !atomic_load_explicit(&meter.is_concurrent, memory_order_relaxed);
 }
 
-#define GLANCE(self, way) poll_skip(thread_guard(self, __builtin_frame_address(0)), way)
+#define POLL_UNTIMED(self, via)                                                                    \
+    poll_start_untimed(thread_guard(self, __builtin_frame_address(0)), via)
 
-static __attribute__((noinline)) void glance_end(struct thread *self, MPI_Request handle,
+static __attribute__((noinline)) void end_single(struct thread *self, MPI_Request handle,
                                                  int result, const MPI_Request *request, int index,
                                                  const MPI_Status *status)
 {
@@ -265,72 +266,68 @@ static __attribute__((noinline)) void glance_end(struct thread *self, MPI_Reques
 }
 
 static __attribute__((noinline)) int test(MPI_Request *request, int *flag, MPI_Status *status,
-                                          ticket way)
+                                          route_arg via)
 {
-    int (*next)(MPI_Request *, int *, MPI_Status *) = NEXT(way);
+    int (*next)(MPI_Request *, int *, MPI_Status *) = NEXT(via);
     struct thread *self = THREAD_IF_OUTERMOST();
     if (!self)
         return next(request, flag, status);
-    CALL call = poll_start(self, way);
+    CALL call = poll_start(self, via);
     WATCH watch;
     watch_begin(&watch, self, 1, request);
     status = watch_statuses(&watch, status, MPI_STATUS_IGNORE);
     int result = next(request, flag, status);
-    bool was_empty = is_empty(result, flag);
-    poll_stop(&call, was_empty);
-    watch_end_one(&watch, result, request, was_empty ? -1 : 0, status);
+    poll_stop(&call);
+    watch_end_one(&watch, result, request, is_empty(result, flag) ? -1 : 0, status);
     return result;
 }
 
-int wrap_test(MPI_Request *request, int *flag, MPI_Status *status, ticket way)
+int wrap_test(MPI_Request *request, int *flag, MPI_Status *status, route_arg via)
 {
-    int (*next)(MPI_Request *, int *, MPI_Status *) = NEXT(way);
+    int (*next)(MPI_Request *, int *, MPI_Status *) = NEXT(via);
     struct thread *self = this_thread;
-    if (!may_glance(self, request))
-        return test(request, flag, status, way);
-    CALL call = GLANCE(self, way);
+    if (!is_untimed_single(self, request))
+        return test(request, flag, status, via);
+    CALL call = POLL_UNTIMED(self, via);
     MPI_Request handle = *request;
     MPI_Status own, *seen = status == MPI_STATUS_IGNORE ? &own : status;
     int result = next(request, flag, seen);
-    bool was_empty = is_empty(result, flag);
-    poll_stop(&call, was_empty);
-    if (unlikely(!was_empty))
-        glance_end(self, handle, result, request, 0, seen);
+    poll_stop(&call);
+    if (unlikely(!is_empty(result, flag)))
+        end_single(self, handle, result, request, 0, seen);
     return result;
 }
 
 /* The request lives on, but its message is counted now: the program may free it without a wait. */
-int wrap_request_get_status(MPI_Request request, int *flag, MPI_Status *status, ticket way)
+int wrap_request_get_status(MPI_Request request, int *flag, MPI_Status *status, route_arg via)
 {
-    int (*next)(MPI_Request, int *, MPI_Status *) = NEXT(way);
+    int (*next)(MPI_Request, int *, MPI_Status *) = NEXT(via);
     struct thread *self = THREAD_IF_OUTERMOST();
     if (!self)
         return next(request, flag, status);
-    CALL call = poll_start(self, way);
+    CALL call = poll_start(self, via);
     WATCH watch;
     watch_begin(&watch, self, 1, &request);
     status = watch_statuses(&watch, status, MPI_STATUS_IGNORE);
     int result = next(request, flag, status);
-    bool was_empty = is_empty(result, flag);
-    poll_stop(&call, was_empty);
-    watch_end_one(&watch, result, &request, was_empty ? -1 : 0, status);
+    poll_stop(&call);
+    watch_end_one(&watch, result, &request, is_empty(result, flag) ? -1 : 0, status);
     return result;
 }
 
-int wrap_testall(int count, MPI_Request *requests, int *flag, MPI_Status *statuses, ticket way)
+int wrap_testall(int count, MPI_Request *requests, int *flag, MPI_Status *statuses, route_arg via)
 {
-    int (*next)(int, MPI_Request *, int *, MPI_Status *) = NEXT(way);
+    int (*next)(int, MPI_Request *, int *, MPI_Status *) = NEXT(via);
     struct thread *self = THREAD_IF_OUTERMOST();
     if (!self)
         return next(count, requests, flag, statuses);
-    CALL call = poll_start(self, way);
+    CALL call = poll_start(self, via);
     WATCH watch;
     watch_begin(&watch, self, count, requests);
     statuses = watch_statuses(&watch, statuses, MPI_STATUSES_IGNORE);
     int result = next(count, requests, flag, statuses);
-    bool was_empty = is_empty(result, flag);
-    poll_stop(&call, was_empty);
-    watch_end_many(&watch, result, requests, was_empty ? 0 : count, NULL, statuses);
+    poll_stop(&call);
+    watch_end_many(&watch, result, requests, is_empty(result, flag) ? 0 : count, NULL, statuses);
     return result;
 }
 
@@ -341,82 +338,81 @@ HOT int index_found(int result, const int *index, const int *flag)
 }
 
 static __attribute__((noinline)) int testany(int count, MPI_Request *requests, int *index,
-                                             int *flag, MPI_Status *status, ticket way)
+                                             int *flag, MPI_Status *status, route_arg via)
 {
-    int (*next)(int, MPI_Request *, int *, int *, MPI_Status *) = NEXT(way);
+    int (*next)(int, MPI_Request *, int *, int *, MPI_Status *) = NEXT(via);
     struct thread *self = THREAD_IF_OUTERMOST();
     if (!self)
         return next(count, requests, index, flag, status);
-    CALL call = poll_start(self, way);
+    CALL call = poll_start(self, via);
     WATCH watch;
     watch_begin(&watch, self, count, requests);
     status = watch_statuses(&watch, status, MPI_STATUS_IGNORE);
     int result = next(count, requests, index, flag, status);
     int found = index_found(result, index, flag);
-    poll_stop(&call, result == MPI_SUCCESS && found < 0);
+    poll_stop(&call);
     watch_end_one(&watch, result, requests, found, status);
     return result;
 }
 
 int wrap_testany(int count, MPI_Request *requests, int *index, int *flag, MPI_Status *status,
-                 ticket way)
+                 route_arg via)
 {
-    int (*next)(int, MPI_Request *, int *, int *, MPI_Status *) = NEXT(way);
+    int (*next)(int, MPI_Request *, int *, int *, MPI_Status *) = NEXT(via);
     struct thread *self = this_thread;
-    if (count != 1 || !may_glance(self, requests))
-        return testany(count, requests, index, flag, status, way);
-    CALL call = GLANCE(self, way);
+    if (count != 1 || !is_untimed_single(self, requests))
+        return testany(count, requests, index, flag, status, via);
+    CALL call = POLL_UNTIMED(self, via);
     MPI_Request handle = *requests;
     MPI_Status own, *seen = status == MPI_STATUS_IGNORE ? &own : status;
     int result = next(1, requests, index, flag, seen);
     int found = index_found(result, index, flag);
-    bool was_empty = result == MPI_SUCCESS && found < 0;
-    poll_stop(&call, was_empty);
-    if (unlikely(!was_empty))
-        glance_end(self, handle, result, requests, found, seen);
+    poll_stop(&call);
+    if (unlikely(result != MPI_SUCCESS || found >= 0))
+        end_single(self, handle, result, requests, found, seen);
     return result;
 }
 
 int wrap_testsome(int count, MPI_Request *requests, int *done, int *indices, MPI_Status *statuses,
-                  ticket way)
+                  route_arg via)
 {
-    int (*next)(int, MPI_Request *, int *, int *, MPI_Status *) = NEXT(way);
+    int (*next)(int, MPI_Request *, int *, int *, MPI_Status *) = NEXT(via);
     struct thread *self = THREAD_IF_OUTERMOST();
     if (!self)
         return next(count, requests, done, indices, statuses);
-    CALL call = poll_start(self, way);
+    CALL call = poll_start(self, via);
     WATCH watch;
     watch_begin(&watch, self, count, requests);
     statuses = watch_statuses(&watch, statuses, MPI_STATUSES_IGNORE);
     int result = next(count, requests, done, indices, statuses);
     int found = done ? *done : 0;
-    poll_stop(&call, result == MPI_SUCCESS && found <= 0);
+    poll_stop(&call);
     watch_end_many(&watch, result, requests, found, indices, statuses);
     return result;
 }
 
-int wrap_iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status, ticket way)
+int wrap_iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status, route_arg via)
 {
-    int (*next)(int, int, MPI_Comm, int *, MPI_Status *) = NEXT(way);
+    int (*next)(int, int, MPI_Comm, int *, MPI_Status *) = NEXT(via);
     struct thread *self = THREAD_IF_OUTERMOST();
     if (!self)
         return next(source, tag, comm, flag, status);
-    CALL call = poll_start(self, way);
+    CALL call = poll_start(self, via);
     int result = next(source, tag, comm, flag, status);
-    poll_stop(&call, is_empty(result, flag));
+    poll_stop(&call);
     return result;
 }
 
 int wrap_improbe(int source, int tag, MPI_Comm comm, int *flag, MPI_Message *message,
-                 MPI_Status *status, ticket way)
+                 MPI_Status *status, route_arg via)
 {
-    int (*next)(int, int, MPI_Comm, int *, MPI_Message *, MPI_Status *) = NEXT(way);
+    int (*next)(int, int, MPI_Comm, int *, MPI_Message *, MPI_Status *) = NEXT(via);
     struct thread *self = THREAD_IF_OUTERMOST();
     if (!self)
         return next(source, tag, comm, flag, message, status);
-    CALL call = poll_start(self, way);
+    CALL call = poll_start(self, via);
     int result = next(source, tag, comm, flag, message, status);
-    poll_stop(&call, is_empty(result, flag));
+    poll_stop(&call);
     if (result == MPI_SUCCESS && *flag)
         rule_matched_probe(&call, comm, message);
     return result;

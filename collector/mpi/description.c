@@ -116,7 +116,7 @@ static void describe_settings(struct json *json, bool use_mpit)
     json_end(json, '}');
 }
 
-bool description_write(struct ledger *ledger, const struct settings *settings,
+bool description_write(struct rank_stats *stats, const struct settings *settings,
                        const struct launch *launch, struct thread_levels levels)
 {
     struct json json = {0};
@@ -135,8 +135,8 @@ bool description_write(struct ledger *ledger, const struct settings *settings,
     size_t length = json.length <= DESCRIPTION_BYTES ? json.length : without_settings;
     bool fits = !json.has_failed && length <= DESCRIPTION_BYTES;
     if (fits) {
-        memcpy(ledger->description, json.text, length);
-        ledger->head.description_length = (uint32_t)length;
+        memcpy(stats->description, json.text, length);
+        stats->head.description_length = (uint32_t)length;
     }
     free(json.text);
     return fits;

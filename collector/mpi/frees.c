@@ -2,13 +2,13 @@
  * because MPI may hand the same handle out again at once. */
 #include "collector/mpi/wrappers.h"
 
-static int count_free(void *handle, ticket way)
+static int count_free(void *handle, route_arg via)
 {
-    int (*next)(void *) = NEXT(way);
+    int (*next)(void *) = NEXT(via);
     struct thread *self = THREAD_IF_OUTERMOST();
     if (!self)
         return next(handle);
-    CALL call = call_start(self, way, MODE_BLOCKING);
+    CALL call = call_start(self, via, MODE_BLOCKING);
     int result = next(handle);
     call_stop(&call);
     return result;
@@ -25,46 +25,46 @@ static bool awaits_bytes(const struct request *request)
 }
 
 /* MPI is not asked what has arrived, since it would raise an error that the free passes over. */
-static void abandon(struct ledger *ledger, word handle)
+static void abandon(struct rank_stats *stats, word handle)
 {
     struct request *request = request_take(handle);
     if (!request)
         return;
     if (awaits_bytes(request))
-        ledger->head.has_inexact_receives = true;
+        stats->head.has_inexact_receives = true;
     request_drop(request, handle);
 }
 
-int wrap_request_free(MPI_Request *request, ticket way)
+int wrap_request_free(MPI_Request *request, route_arg via)
 {
-    struct ledger *ledger = meter.ledger;
-    if (request && ledger)
-        abandon(ledger, WORD(*request));
-    return count_free(request, way);
+    struct rank_stats *stats = meter.stats;
+    if (request && stats)
+        abandon(stats, WORD(*request));
+    return count_free(request, via);
 }
 
-int wrap_cancel(MPI_Request *request, ticket way)
+int wrap_cancel(MPI_Request *request, route_arg via)
 {
-    if (!request || !meter.ledger)
-        return count_free(request, way);
+    if (!request || !meter.stats)
+        return count_free(request, via);
     word handle = WORD(*request);
     request_mark_cancelled(handle, true);
-    int result = count_free(request, way);
+    int result = count_free(request, via);
     if (result != MPI_SUCCESS)
         request_mark_cancelled(handle, false);
     return result;
 }
 
-int wrap_type_free(MPI_Datatype *type, ticket way)
+int wrap_type_free(MPI_Datatype *type, route_arg via)
 {
     if (type)
         type_forget(*type);
-    return count_free(type, way);
+    return count_free(type, via);
 }
 
-int wrap_comm_free(MPI_Comm *comm, ticket way)
+int wrap_comm_free(MPI_Comm *comm, route_arg via)
 {
     if (comm)
         comm_forget(*comm);
-    return count_free(comm, way);
+    return count_free(comm, via);
 }

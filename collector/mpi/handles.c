@@ -64,23 +64,22 @@ static void uncache(_Atomic word *cached, word handle)
 
 void type_forget(MPI_Datatype type)
 {
-    struct ledger *ledger = meter.ledger;
+    struct rank_stats *stats = meter.stats;
     note_free(WORD(type));
-    for (unsigned i = 0; ledger && i < ledger->head.thread_count; i++)
-        uncache(&ledger->threads[i].types[place_of(WORD(type), TYPE_CACHE_BITS)].handle,
-                WORD(type));
+    for (unsigned i = 0; stats && i < stats->head.thread_count; i++)
+        uncache(&stats->threads[i].types[place_of(WORD(type), TYPE_CACHE_BITS)].handle, WORD(type));
     meter.shape_epoch += ROW_COUNT;
 }
 
 /* The lock is held. */
 static void comm_discard(word handle)
 {
-    struct ledger *ledger = meter.ledger;
+    struct rank_stats *stats = meter.stats;
     struct comm *comm = word_map_remove(&comms, handle);
     if (!comm)
         return;
-    for (unsigned i = 0; ledger && i < ledger->head.thread_count; i++)
-        uncache(&ledger->threads[i].comms[place_of(handle, COMM_CACHE_BITS)].handle, handle);
+    for (unsigned i = 0; stats && i < stats->head.thread_count; i++)
+        uncache(&stats->threads[i].comms[place_of(handle, COMM_CACHE_BITS)].handle, handle);
     meter.shape_epoch += ROW_COUNT;
     free(atomic_exchange(&comm->peers, NULL));
     comm->next_free = free_comms;
@@ -105,7 +104,7 @@ static struct comm *comm_entry(MPI_Comm handle)
 
 void comm_forget(MPI_Comm handle)
 {
-    if (!meter.ledger || handle == mpi.world)
+    if (!meter.stats || handle == mpi.world)
         return;
     int saved_errno = errno;
     note_free(WORD(handle));
@@ -117,15 +116,15 @@ void comm_forget(MPI_Comm handle)
 
 void handles_forget_all(void)
 {
-    struct ledger *ledger = meter.ledger;
+    struct rank_stats *stats = meter.stats;
     pthread_mutex_lock(&lock);
     for (size_t i = 0; i < comms.capacity; i++)
         while (comms.places[i].key)
             comm_discard(comms.places[i].key);
     pthread_mutex_unlock(&lock);
-    for (unsigned i = 0; ledger && i < ledger->head.thread_count; i++)
+    for (unsigned i = 0; stats && i < stats->head.thread_count; i++)
         for (size_t place = 0; place < 1 << TYPE_CACHE_BITS; place++)
-            ledger->threads[i].types[place].handle = no_handle;
+            stats->threads[i].types[place].handle = no_handle;
     meter.shape_epoch += ROW_COUNT;
 }
 

@@ -100,12 +100,12 @@ HOT const struct shape *shape_of(const struct call *call, int64_t count, MPI_Dat
 
 /* The same before the call, so that a wrapper need not keep the arguments until after it. NULL
  * unless the call is an outermost one that repeats an earlier one. */
-HOT const struct shape *shape_if_repeat(struct thread *self, ticket way, int64_t count,
+HOT const struct shape *shape_if_repeat(struct thread *self, route_arg via, int64_t count,
                                         MPI_Datatype type, MPI_Comm handle)
 {
     if (unlikely(!self || self->frame))
         return NULL;
-    unsigned function = route_of(way)->function;
+    unsigned function = route_of(via)->function;
     const struct shape *shape = shape_place(self, function, count, type, handle);
     return shape_fits(shape, function, count, type, handle) ? shape : NULL;
 }

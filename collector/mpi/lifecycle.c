@@ -6,7 +6,9 @@
 #include "collector/mpi/description.h"
 #include "collector/mpi/world.h"
 #include "collector/mpi/wrappers.h"
-#include "collector/node/scribe.h"
+#include "collector/node/writer.h"
+#include "collector/record/bypass.h"
+#include "collector/record/tuning.h"
 #include "collector/record/usage.h"
 
 #include <errno.h>
@@ -16,7 +18,7 @@ enum { PCONTROL_PAUSE, PCONTROL_RESUME, PCONTROL_SNAPSHOT };
 
 enum phase {
     PHASE_IDLE,
-    PHASE_STARTING,  /* the scribe runs, and MPI is not up yet */
+    PHASE_STARTING,  /* the writer runs, and MPI is not up yet */
     PHASE_MEASURING, /* also between the end of one session and the start of the next */
     PHASE_OVER,
 };
@@ -40,8 +42,11 @@ static bool attach(const struct settings *settings, const struct provider *provi
 {
     debug_enable(settings->debug);
     rank.settings = settings;
-    rank.has_tool_in_front = provider->tool_in_front;
-    return library_attach(provider);
+    rank.has_tool_in_front = provider->counts_tool;
+    if (!library_attach(provider))
+        return false;
+    bypass_prepare(provider);
+    return true;
 }
 
 __attribute__((visibility("default")))
@@ -55,7 +60,7 @@ static bool is_measuring(void)
 static void stop_for_good(void)
 {
     if (atomic_exchange(&rank.phase, PHASE_OVER) != PHASE_OVER)
-        scribe_stop();
+        writer_stop();
 }
 
 static void disown_in_child(void)
@@ -66,7 +71,7 @@ static void disown_in_child(void)
 
 static void note_cpus(void)
 {
-    struct ledger_head *head = &world.node->ledger->head;
+    struct rank_head *head = &world.node->stats->head;
     cpus_add_thread(&head->cpus);
     head->omp_threads = cpus_add_openmp(&head->cpus);
 }
@@ -76,11 +81,11 @@ __attribute__((destructor)) static void note_exit(void)
 {
     if (!is_measuring() || node_self(world.node)->state != MEMBER_RUNNING)
         return;
-    scribe_announce(MEMBER_EXITED);
-    scribe_write(WRITE_NOW);
+    writer_announce(MEMBER_EXITED);
+    writer_write(WRITE_NOW);
 }
 
-/* A process ends with its last thread, which must not be the scribe. */
+/* A process ends with its last thread, which must not be the writer. */
 static void after_last_thread(bool first_has_ended)
 {
     if (is_measuring() && (first_has_ended || rank.open_count == 0)) {
@@ -91,13 +96,13 @@ static void after_last_thread(bool first_has_ended)
 
 static void prepare(void)
 {
-
     rank.prepared = moment_now();
     rank.process = getpid();
     launch_read(&rank.launch);
+    tuning_read_environment();
     usage_choose_events(rank.settings);
     if (pthread_atfork(NULL, NULL, disown_in_child) == 0 &&
-        scribe_start(rank.settings, &rank.launch)) {
+        writer_start(rank.settings, &rank.launch)) {
         rank.phase = PHASE_STARTING;
     } else {
         debug("not measuring: no thread can be started: %m");
@@ -107,43 +112,43 @@ static void prepare(void)
 
 static bool begin(struct thread_levels levels)
 {
-    world.node = scribe_enrol(world.rank, world.size);
-    if (!world.node || !description_write(world.node->ledger, rank.settings, &rank.launch, levels))
+    world.node = writer_register(world.rank, world.size);
+    if (!world.node || !description_write(world.node->stats, rank.settings, &rank.launch, levels))
         return false;
     world.local_ranks = world.size == 1 ? 1 : rank.launch.local_ranks;
     world.is_on_one_node = world.local_ranks == world.size;
-    struct ledger_head *head = &world.node->ledger->head;
+    struct rank_head *head = &world.node->stats->head;
     head->has_tool_in_front = rank.has_tool_in_front;
     note_cpus();
     polls_prepare(rate_between(rank.prepared, moment_now()), ticks_per_reading(),
                   !rank.settings->time_every_poll);
 
     uint64_t origin = 0;
-    atomic_compare_exchange_strong(&world.node->board->origin, &origin, ticks_now());
-    if (!meter_start(world.node->ledger, world.node->board->origin, after_last_thread))
+    atomic_compare_exchange_strong(&world.node->header->origin, &origin, ticks_now());
+    if (!meter_start(world.node->stats, world.node->header->origin, after_last_thread))
         return false;
     thread_attach();
     debug("measuring rank %d of %d on %s", world.rank, world.size, rank.launch.host);
-    scribe_begin();
+    writer_begin();
     return true;
 }
 
 /* An initialisation or a finalisation. Its time is kept, but is no part of the time in MPI. */
-struct milestone {
+struct start_call {
     enum function_id function;
     uint64_t start, ticks;
 };
 
-static void count_milestone(const struct milestone *milestone)
+static void count_start(const struct start_call *start_call)
 {
     struct thread *self = this_thread ? this_thread : thread_attach();
     if (self) {
-        self->tally.rows[milestone->function].calls++;
-        self->tally.rows[milestone->function].ticks += milestone->ticks;
+        self->totals.rows[start_call->function].calls++;
+        self->totals.rows[start_call->function].ticks += start_call->ticks;
     }
 }
 
-static struct milestone before_start(ticket way)
+static struct start_call before_start(route_arg via)
 {
     int saved_errno = errno;
     is_initialising = true;
@@ -152,7 +157,7 @@ static struct milestone before_start(ticket way)
         prepare();
     pthread_mutex_unlock(&rank.lock);
     errno = saved_errno;
-    return (struct milestone){route_of(way)->function, ticks_now(), 0};
+    return (struct start_call){route_of(via)->function, ticks_now(), 0};
 }
 
 static void open_one(const session_handle *session, MPI_Info hints, int required)
@@ -168,7 +173,7 @@ static void open_one(const session_handle *session, MPI_Info hints, int required
         rank.phase = PHASE_MEASURING;
     } else if (rank.open_count == 0) {
         meter_stop(false);
-        scribe_announce(MEMBER_RUNNING);
+        writer_announce(MEMBER_RUNNING);
     }
     int provided = MPI_THREAD_MULTIPLE;
     if (!session)
@@ -179,17 +184,17 @@ static void open_one(const session_handle *session, MPI_Info hints, int required
     rank.open_count++;
 }
 
-static void after_start(struct milestone *milestone, int result, const session_handle *session,
+static void after_start(struct start_call *start_call, int result, const session_handle *session,
                         MPI_Info hints, int required)
 {
     int saved_errno = errno;
-    milestone->ticks = ticks_now() - milestone->start;
+    start_call->ticks = ticks_now() - start_call->start;
     if (rank.phase != PHASE_OVER) {
         pthread_mutex_lock(&rank.lock);
         if (result == MPI_SUCCESS)
             open_one(session, hints, required);
         pthread_mutex_unlock(&rank.lock);
-        count_milestone(milestone);
+        count_start(start_call);
     }
     is_initialising = false;
     errno = saved_errno;
@@ -209,56 +214,56 @@ static bool is_nested_start(const struct thread *self)
     return is_initialising || rank.phase == PHASE_OVER || (!self && this_thread);
 }
 
-int wrap_init(int *argc, char ***argv, ticket way)
+int wrap_init(int *argc, char ***argv, route_arg via)
 {
-    int (*next)(int *, char ***) = NEXT(way);
+    int (*next)(int *, char ***) = NEXT(via);
     GUARD self = THREAD_IF_OUTERMOST();
     if (is_nested_start(self))
         return next(argc, argv);
-    struct milestone milestone = before_start(way);
+    struct start_call start_call = before_start(via);
     int result = next(argc, argv);
-    after_start(&milestone, result, NULL, mpi.null_info, MPI_THREAD_SINGLE);
+    after_start(&start_call, result, NULL, mpi.null_info, MPI_THREAD_SINGLE);
     return result;
 }
 
-int wrap_init_thread(int *argc, char ***argv, int required, int *provided, ticket way)
+int wrap_init_thread(int *argc, char ***argv, int required, int *provided, route_arg via)
 {
-    int (*next)(int *, char ***, int, int *) = NEXT(way);
+    int (*next)(int *, char ***, int, int *) = NEXT(via);
     GUARD self = THREAD_IF_OUTERMOST();
     if (is_nested_start(self))
         return next(argc, argv, required, provided);
-    struct milestone milestone = before_start(way);
+    struct start_call start_call = before_start(via);
     int result = next(argc, argv, required, provided);
-    after_start(&milestone, result, NULL, mpi.null_info, required);
+    after_start(&start_call, result, NULL, mpi.null_info, required);
     return result;
 }
 
-int wrap_session_init(MPI_Info info, MPI_Errhandler handler, session_handle *session, ticket way)
+int wrap_session_init(MPI_Info info, MPI_Errhandler handler, session_handle *session, route_arg via)
 {
-    int (*next)(MPI_Info, MPI_Errhandler, session_handle *) = NEXT(way);
+    int (*next)(MPI_Info, MPI_Errhandler, session_handle *) = NEXT(via);
     GUARD self = THREAD_IF_OUTERMOST();
     if (is_nested_start(self))
         return next(info, handler, session);
-    struct milestone milestone = before_start(way);
+    struct start_call start_call = before_start(via);
     int result = next(info, handler, session);
-    after_start(&milestone, result, session, info, MPI_THREAD_SINGLE);
+    after_start(&start_call, result, session, info, MPI_THREAD_SINGLE);
     return result;
 }
 
-/* Returns whether this is the last finalisation. The call is in flight from here, because another
+/* Returns whether this is the last finalisation. The call is open from here, because another
  * rank may come out of it first and write the record. */
-static bool before_end(struct thread *self, const session_handle *session, ticket way)
+static bool before_end(struct thread *self, const session_handle *session, route_arg via)
 {
     int saved_errno = errno;
     pthread_mutex_lock(&rank.lock);
     bool is_last = --rank.open_count == 0;
-    self->tally.rows[route_of(way)->function].calls++;
-    self->tally.flight =
-        (struct flight){.started = ticks_now(), .function = route_of(way)->function};
+    self->totals.rows[route_of(via)->function].calls++;
+    self->totals.open_call =
+        (struct open_call){.started = ticks_now(), .function = route_of(via)->function};
     if (is_last) {
         meter_stop(true);
         note_cpus();
-        scribe_announce(MEMBER_FINALISED);
+        writer_announce(MEMBER_FINALISED);
     }
     world_close(session);
     pthread_mutex_unlock(&rank.lock);
@@ -269,17 +274,17 @@ static bool before_end(struct thread *self, const session_handle *session, ticke
 static void after_end(struct thread *self, bool was_last, int result)
 {
     int saved_errno = errno;
-    struct flight flight = self->tally.flight;
-    self->tally.flight.started = 0;
-    self->tally.rows[flight.function].ticks += excess(ticks_now(), flight.started);
+    struct open_call open_call = self->totals.open_call;
+    self->totals.open_call.started = 0;
+    self->totals.rows[open_call.function].ticks += excess(ticks_now(), open_call.started);
     pthread_mutex_lock(&rank.lock);
-    if (result != MPI_SUCCESS && flight.function == ID_MPI_Session_finalize) {
+    if (result != MPI_SUCCESS && open_call.function == ID_MPI_Session_finalize) {
         if (rank.open_count++ == 0) { /* the session was not one */
             meter_stop(false);
-            scribe_announce(MEMBER_RUNNING);
+            writer_announce(MEMBER_RUNNING);
         }
     } else if (was_last && is_measuring()) {
-        scribe_write(WRITE_IF_LAST);
+        writer_write(WRITE_IF_LAST);
         if (rank.has_used_sessions)
             handles_forget_all();
         else
@@ -289,26 +294,26 @@ static void after_end(struct thread *self, bool was_last, int result)
     errno = saved_errno;
 }
 
-int wrap_finalize(ticket way)
+int wrap_finalize(route_arg via)
 {
-    int (*next)(void) = NEXT(way);
+    int (*next)(void) = NEXT(via);
     GUARD self = THREAD_IF_OUTERMOST();
     if (!self || !is_measuring() || rank.open_count == 0)
         return next();
-    bool is_last = before_end(self, NULL, way);
+    bool is_last = before_end(self, NULL, via);
     int result = next();
     after_end(self, is_last, result);
     return result;
 }
 
-int wrap_session_finalize(session_handle *session, ticket way)
+int wrap_session_finalize(session_handle *session, route_arg via)
 {
-    int (*next)(session_handle *) = NEXT(way);
+    int (*next)(session_handle *) = NEXT(via);
     GUARD self = THREAD_IF_OUTERMOST();
     if (!self || !is_measuring() || rank.open_count == 0)
         return next(session);
     const session_handle none = 0; /* for a call that is bound to fail */
-    bool is_last = before_end(self, session ? session : &none, way);
+    bool is_last = before_end(self, session ? session : &none, via);
     int result = next(session);
     after_end(self, is_last, result);
     return result;
@@ -316,35 +321,35 @@ int wrap_session_finalize(session_handle *session, ticket way)
 
 /* An error handler may call this from within another call, and the record is written all the same.
  */
-int wrap_abort(MPI_Comm comm, int error, ticket way)
+int wrap_abort(MPI_Comm comm, int error, route_arg via)
 {
-    int (*next)(MPI_Comm, int) = NEXT(way);
+    int (*next)(MPI_Comm, int) = NEXT(via);
     GUARD self = THREAD_IF_OUTERMOST();
     if (!is_measuring() || node_self(world.node)->state != MEMBER_RUNNING)
         return next(comm, error);
     int saved_errno = errno;
     if (self)
-        self->tally.rows[ID_MPI_Abort].calls++;
-    scribe_announce(MEMBER_ABORTED);
-    scribe_write(WRITE_NOW);
+        self->totals.rows[ID_MPI_Abort].calls++;
+    writer_announce(MEMBER_ABORTED);
+    writer_write(WRITE_NOW);
     errno = saved_errno;
     int result = next(comm, error);
-    scribe_announce(MEMBER_RUNNING);
+    writer_announce(MEMBER_RUNNING);
     return result;
 }
 
 /* Other tools give meanings to further arguments, so those that fit in registers are passed on. */
-int wrap_pcontrol(int level, word a2, word a3, word a4, word a5, word a6, ticket way)
+int wrap_pcontrol(int level, word a2, word a3, word a4, word a5, word a6, route_arg via)
 {
-    int (*next)(int, ...) = NEXT(way);
+    int (*next)(int, ...) = NEXT(via);
     GUARD self = THREAD_IF_OUTERMOST();
     if (self && rank.phase == PHASE_MEASURING && rank.open_count > 0) {
         int saved_errno = errno;
-        self->tally.rows[ID_MPI_Pcontrol].calls++;
+        self->totals.rows[ID_MPI_Pcontrol].calls++;
         if (level == PCONTROL_PAUSE || level == PCONTROL_RESUME)
             meter_pause(level == PCONTROL_PAUSE);
         else if (level == PCONTROL_SNAPSHOT)
-            scribe_write(WRITE_SOON);
+            writer_write(WRITE_SOON);
         errno = saved_errno;
     }
     return next(level, a2, a3, a4, a5, a6);

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 /* The last ranks of the node may still be on their way out of MPI_Init. */
-enum { SEAT_WAITS = 50, SEAT_WAIT_MICROSECONDS = 200 };
+enum { SLOT_WAITS = 50, SLOT_WAIT_MICROSECONDS = 200 };
 
 /* The peers of a communicator that are on this node. */
 struct peers {
@@ -22,15 +22,15 @@ static int by_number(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* The world ranks on this node. Returns how many, or 0 if some are missing from the board. */
+/* The world ranks on this node. Returns how many, or 0 if some are missing from the header. */
 static int list_neighbours(int *ranks)
 {
     static _Atomic int waits;
     bool is_shared = world.node->file >= 0;
     int count = node_list_ranks(world.node, ranks);
-    while (is_shared && count < world.local_ranks && waits < SEAT_WAITS) {
+    while (is_shared && count < world.local_ranks && waits < SLOT_WAITS) {
         waits++;
-        usleep(SEAT_WAIT_MICROSECONDS);
+        usleep(SLOT_WAIT_MICROSECONDS);
         count = node_list_ranks(world.node, ranks);
     }
     for (int i = 0; i < count; i++)
@@ -50,7 +50,7 @@ static bool has_strangers(const struct comm *comm, MPI_Comm handle)
 
 static void list_peers(struct peers *peers, const struct comm *comm, MPI_Comm handle)
 {
-    int neighbours[MOST_SEATS];
+    int neighbours[MOST_SLOTS];
     int count = list_neighbours(neighbours);
     if (count == 0)
         return;
@@ -67,7 +67,7 @@ static void list_peers(struct peers *peers, const struct comm *comm, MPI_Comm ha
 
 static struct peers *find_peers(struct comm *comm, MPI_Comm handle)
 {
-    struct peers *peers = malloc(sizeof *peers + MOST_SEATS * sizeof *peers->ranks),
+    struct peers *peers = malloc(sizeof *peers + MOST_SLOTS * sizeof *peers->ranks),
                  *earlier = NULL;
     if (!peers)
         return NULL;

@@ -1,5 +1,6 @@
-/* Whether a message stays on the node. The ranks of a node know each other from their shared board.
- * Each communicator keeps their numbers in it, so nothing here grows with the size of the run. */
+/* Whether a message stays on the node. The ranks of a node know each other from their shared
+ * header. Each communicator keeps their numbers in it, so nothing here grows with the size of the
+ * run. */
 #pragma once
 
 #include "collector/core/traffic.h"

@@ -121,13 +121,13 @@ static void finish_persistent(struct thread *self, struct request *request,
 /* Where MPI does not tell what arrived, the receive is taken to have filled its buffer. */
 static void finish_exchange(struct thread *self, const struct request *request, uint64_t bytes)
 {
-    struct ledger *ledger = meter.ledger;
+    struct rank_stats *stats = meter.stats;
     if (!mpi.exchange_has_status) {
         bytes = request->capacity;
-        if (ledger && bytes > 0 && request->posted.function != ID_MUTED)
-            ledger->head.has_inexact_receives = true;
+        if (stats && bytes > 0 && request->posted.function != ID_MUTED)
+            stats->head.has_inexact_receives = true;
     }
-    self->tally.rows[request->posted.function].received += bytes;
+    self->totals.rows[request->posted.function].received += bytes;
 }
 
 void request_finish(struct thread *self, struct request *request, word handle,

@@ -21,7 +21,7 @@ HOT uint64_t count_sent(const struct call *call, int64_t count, MPI_Datatype typ
 HOT void count_received(struct thread *self, unsigned function, unsigned comm_bin, uint64_t bytes,
                         uint64_t ticks)
 {
-    self->tally.rows[function].received += bytes;
+    self->totals.rows[function].received += bytes;
     message_add(self, function, comm_bin, bytes, ticks);
 }
 

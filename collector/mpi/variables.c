@@ -4,9 +4,9 @@
 #include "collector/mpi/variables.h"
 
 #include "collector/common/debug.h"
-#include "collector/common/system.h"
 #include "collector/mpi/library.h"
 #include "collector/record/process_state.h"
+#include "collector/record/tuning.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
@@ -62,7 +62,7 @@ static bool is_chosen(const char *name)
 {
     for (size_t i = 0; i < sizeof chosen / sizeof *chosen; i++)
         if (fnmatch(chosen[i], name, 0) == 0)
-            return !env_text(name); /* or the environment has given it already */
+            return !tuning_has(name); /* or the environment has given it already */
     return false;
 }
 

@@ -1,10 +1,12 @@
 #include "collector/node/background.h"
 
 #include "collector/common/direct.h"
+#include "collector/common/loaded.h"
 #include "collector/common/system.h"
 #include "collector/core/ticks.h"
 
 #include <dirent.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
 #include <link.h>
@@ -15,8 +17,7 @@
 
 enum { STACK_BYTES = 256 * 1024 };
 
-/* From Linux 5.9, whose headers the building machine may lack. The number is the same everywhere.
- */
+/* close_range() is from Linux 5.9, and older headers lack it. */
 enum { CALL_CLOSE_RANGE = 436, CLOSE_IN_OWN_TABLE = 1 << 1 };
 
 /* The program's thread-local variables are taken out of every thread's stack. */
@@ -29,6 +30,25 @@ static int add_thread_locals(struct dl_phdr_info *object, size_t size, void *tot
     return 0;
 }
 
+/* A tool such as likwid-pin stands in for pthread_create(), and pins threads by their order, so it
+ * must not see ours. A sanitizer stands in for it too, but fails on a thread that it has not seen.
+ */
+static __typeof__(pthread_create) *thread_creator(void)
+{
+    void *own = NULL;
+    if (!dlsym(RTLD_DEFAULT, "__sanitizer_set_report_path")) {
+        /* From glibc 2.34 it is empty, but a search in it goes on to libc. */
+        void *library = object_if_loaded("libpthread.so");
+        library = library ? library : object_if_loaded("libc.so");
+        if (library) {
+            own = dlsym(library, "pthread_create");
+            dlclose(library);
+        }
+    }
+    dlerror();
+    return own ? (__typeof__(pthread_create) *)own : pthread_create;
+}
+
 bool background_start(pthread_t *thread, void *(*run)(void *))
 {
     size_t stack_bytes = STACK_BYTES;
@@ -39,7 +59,7 @@ bool background_start(pthread_t *thread, void *(*run)(void *))
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    errno = pthread_create(thread, &attributes, run, NULL);
+    errno = thread_creator()(thread, &attributes, run, NULL);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
     return errno == 0;
@@ -70,27 +90,27 @@ void background_leave_descriptors(bool keep_stderr)
         leave_one_by_one(first);
 }
 
-static void wake_all(_Atomic uint32_t *bell)
+static void wake_all(_Atomic uint32_t *futex)
 {
-    syscall(SYS_futex, bell, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+    syscall(SYS_futex, futex, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
 }
 
-void bell_ring(_Atomic uint32_t *bell)
+void futex_increment(_Atomic uint32_t *futex)
 {
-    ++*bell;
-    wake_all(bell);
+    ++*futex;
+    wake_all(futex);
 }
 
-void bell_set(_Atomic uint32_t *bell, uint32_t value)
+void futex_set(_Atomic uint32_t *futex, uint32_t value)
 {
-    *bell = value;
-    wake_all(bell);
+    *futex = value;
+    wake_all(futex);
 }
 
-bool bell_wait(_Atomic uint32_t *bell, uint32_t seen, int64_t deadline_ns)
+bool futex_wait(_Atomic uint32_t *futex, uint32_t seen, int64_t deadline_ns)
 {
     struct timespec deadline = {deadline_ns / SECOND_NS, deadline_ns % SECOND_NS};
-    syscall(SYS_futex, bell, FUTEX_WAIT_BITSET, seen, deadline_ns == NEVER ? NULL : &deadline, NULL,
-            FUTEX_BITSET_MATCH_ANY);
+    syscall(SYS_futex, futex, FUTEX_WAIT_BITSET, seen, deadline_ns == NEVER ? NULL : &deadline,
+            NULL, FUTEX_BITSET_MATCH_ANY);
     return clock_ns(CLOCK_MONOTONIC) < deadline_ns;
 }

@@ -17,8 +17,8 @@ bool background_start(pthread_t *thread, void *(*run)(void *));
 void background_leave_descriptors(bool keep_stderr);
 
 /* Changes the word, which may be in shared memory, and wakes whoever waits on it. */
-void bell_ring(_Atomic uint32_t *bell);
-void bell_set(_Atomic uint32_t *bell, uint32_t value);
+void futex_increment(_Atomic uint32_t *futex);
+void futex_set(_Atomic uint32_t *futex, uint32_t value);
 
 /* Sleeps while the word is `seen`, until a time on the monotonic clock. False if that has come. */
-bool bell_wait(_Atomic uint32_t *bell, uint32_t seen, int64_t deadline_ns);
+bool futex_wait(_Atomic uint32_t *futex, uint32_t seen, int64_t deadline_ns);

@@ -14,9 +14,9 @@
 
 enum { SEALS = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL };
 
-static off_t ledger_offset(unsigned seat)
+static off_t stats_offset(unsigned slot)
 {
-    return (off_t)(BOARD_BYTES + seat * LEDGER_BYTES);
+    return (off_t)(HEADER_BYTES + slot * STATS_BYTES);
 }
 
 static void robust_mutex_init(pthread_mutex_t *mutex)
@@ -29,70 +29,72 @@ static void robust_mutex_init(pthread_mutex_t *mutex)
     pthread_mutexattr_destroy(&attributes);
 }
 
-static void board_init(struct board *board, uint32_t capacity)
+static void header_init(struct node_header *header, uint32_t capacity)
 {
     uint64_t random[2];
-    if (getrandom(random, sizeof random, GRND_NONBLOCK) != sizeof random) {
+    if (DIRECT_SIZE(getrandom, random, sizeof random, GRND_NONBLOCK) != sizeof random) {
         random[0] = hash_number((uint64_t)clock_ns(CLOCK_REALTIME), (uint64_t)getpid());
-        random[1] = hash_number(ticks_now(), (uintptr_t)board);
+        random[1] = hash_number(ticks_now(), (uintptr_t)header);
     }
-    snprintf(board->id, sizeof board->id, "%016" PRIx64 "%016" PRIx64, random[0], random[1]);
-    board->epoch = moment_now();
-    board->capacity = capacity;
-    robust_mutex_init(&board->writing);
+    snprintf(header->id, sizeof header->id, "%016" PRIx64 "%016" PRIx64, random[0], random[1]);
+    header->epoch = moment_now();
+    header->capacity = capacity;
+    robust_mutex_init(&header->writing);
 }
 
-static struct board *board_map(int file)
+static struct node_header *header_map(int file)
 {
     int sharing = file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED;
-    struct board *board = direct_mmap(sizeof *board, PROT_READ | PROT_WRITE, sharing, file, 0);
-    return board == MAP_FAILED ? NULL : board;
+    struct node_header *header =
+        direct_mmap(sizeof *header, PROT_READ | PROT_WRITE, sharing, file, 0);
+    return header == MAP_FAILED ? NULL : header;
 }
 
 int node_file_create(void)
 {
-    uint64_t room = excess(file_size_limit(), BOARD_BYTES);
-    uint32_t capacity = (uint32_t)lesser(room / LEDGER_BYTES, MOST_SEATS);
+    uint64_t room = excess(file_size_limit(), HEADER_BYTES);
+    uint32_t capacity = (uint32_t)lesser(room / STATS_BYTES, MOST_SLOTS);
     if (capacity < 2) {
         debug("the limit on file size leaves no room for shared memory");
         return -1;
     }
-    int file = descriptor_lift(memfd_create("mpicensus", MFD_CLOEXEC | MFD_ALLOW_SEALING));
-    struct board *board = NULL;
-    if (file < 0 || DIRECT_CALL(ftruncate, file, ledger_offset(capacity)) != 0 ||
-        DIRECT_CALL(fcntl, file, F_ADD_SEALS, SEALS) != 0 || !(board = board_map(file))) {
+    int file =
+        descriptor_lift(DIRECT_CALL(memfd_create, "mpicensus", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+    struct node_header *header = NULL;
+    if (file < 0 || DIRECT_CALL(ftruncate, file, stats_offset(capacity)) != 0 ||
+        DIRECT_CALL(fcntl, file, F_ADD_SEALS, SEALS) != 0 || !(header = header_map(file))) {
         debug("no shared memory: %m");
         if (file >= 0)
             DIRECT_CALL(close, file);
         return -1;
     }
-    board_init(board, capacity);
-    munmap(board, sizeof *board);
+    header_init(header, capacity);
+    munmap(header, sizeof *header);
     return file;
 }
 
 /* Only a sealed file cannot shrink under a mapping, which would end the program with SIGBUS. */
-static bool holds_seats(int file, unsigned seats)
+static bool holds_slots(int file, unsigned slots)
 {
     int seals = DIRECT_CALL(fcntl, file, F_GET_SEALS);
     return seals >= 0 && (seals & SEALS) == SEALS &&
-           DIRECT_SIZE(lseek, file, (off_t)0, SEEK_END) >= ledger_offset(seats);
+           DIRECT_SIZE(lseek, file, (off_t)0, SEEK_END) >= stats_offset(slots);
 }
 
-bool node_sit(struct node *node, int file, int rank)
+bool node_take_slot(struct node *node, int file, int rank)
 {
-    struct board *board = holds_seats(file, 1) ? board_map(file) : NULL;
-    if (!board)
+    struct node_header *header = holds_slots(file, 1) ? header_map(file) : NULL;
+    if (!header)
         return false;
-    unsigned seat = board->seats_taken++;
-    struct ledger *ledger = seat < MOST_SEATS && holds_seats(file, seat + 1)
-                                ? ledger_map(file, ledger_offset(seat))
-                                : NULL;
-    if (!ledger) {
-        munmap(board, sizeof *board);
+    unsigned slot = header->slots_taken++;
+    struct rank_stats *stats = slot < MOST_SLOTS && holds_slots(file, slot + 1)
+                                   ? rank_stats_map(file, stats_offset(slot))
+                                   : NULL;
+    if (!stats) {
+        munmap(header, sizeof *header);
         return false;
     }
-    *node = (struct node){board, ledger, seat, file};
+    *node = (struct node){header, stats, slot, file};
     robust_mutex_init(&node_self(node)->alive);
     pthread_mutex_lock(&node_self(node)->alive);
     node_self(node)->rank_plus_one = rank + 1;
@@ -108,30 +110,30 @@ void node_leave(struct node *node)
 
 bool node_open_private(struct node *node)
 {
-    *node = (struct node){.board = board_map(-1), .ledger = ledger_map(-1, 0), .file = -1};
-    if (!node->board || !node->ledger)
+    *node = (struct node){.header = header_map(-1), .stats = rank_stats_map(-1, 0), .file = -1};
+    if (!node->header || !node->stats)
         return false;
-    board_init(node->board, 1);
-    node->board->seats_taken = 1;
+    header_init(node->header, 1);
+    node->header->slots_taken = 1;
     return true;
 }
 
-unsigned node_seats(const struct node *node)
+unsigned node_slots(const struct node *node)
 {
-    return (unsigned)lesser(node->board->seats_taken, lesser(node->board->capacity, MOST_SEATS));
+    return (unsigned)lesser(node->header->slots_taken, lesser(node->header->capacity, MOST_SLOTS));
 }
 
-bool node_enrol(const struct node *node, int rank, int world_size)
+bool node_register(const struct node *node, int rank, int world_size)
 {
     struct member *self = node_self(node);
     int earlier_size = 0;
     bool fits =
-        atomic_compare_exchange_strong(&node->board->world_size, &earlier_size, world_size) ||
+        atomic_compare_exchange_strong(&node->header->world_size, &earlier_size, world_size) ||
         earlier_size == world_size;
     self->rank_plus_one = rank + 1;
-    self->state = MEMBER_ENROLLING;
-    for (unsigned seat = 0; fits && seat < node_seats(node); seat++) {
-        const struct member *other = &node->board->members[seat];
+    self->state = MEMBER_REGISTERING;
+    for (unsigned slot = 0; fits && slot < node_slots(node); slot++) {
+        const struct member *other = &node->header->members[slot];
         fits = other == self || other->state == MEMBER_STARTING || other->rank_plus_one != rank + 1;
     }
     if (!fits) {
@@ -146,44 +148,44 @@ static bool is_taken(pthread_mutex_t *mutex, int result)
     return result == 0 || (result == EOWNERDEAD && pthread_mutex_consistent(mutex) == 0);
 }
 
-bool node_is_alive(const struct node *node, unsigned seat)
+bool node_is_alive(const struct node *node, unsigned slot)
 {
-    pthread_mutex_t *alive = &node->board->members[seat].alive;
-    if (seat == node->seat || !is_taken(alive, pthread_mutex_trylock(alive)))
+    pthread_mutex_t *alive = &node->header->members[slot].alive;
+    if (slot == node->slot || !is_taken(alive, pthread_mutex_trylock(alive)))
         return true;
     pthread_mutex_unlock(alive);
     return false;
 }
 
-bool node_read(const struct node *node, unsigned seat, size_t offset, void *buffer, size_t bytes)
+bool node_read(const struct node *node, unsigned slot, size_t offset, void *buffer, size_t bytes)
 {
     if (node->file >= 0)
         return DIRECT_SIZE(pread64, node->file, buffer, bytes,
-                           ledger_offset(seat) + (off_t)offset) == (ssize_t)bytes;
-    memcpy(buffer, (const char *)node->ledger + offset, bytes);
+                           stats_offset(slot) + (off_t)offset) == (ssize_t)bytes;
+    memcpy(buffer, (const char *)node->stats + offset, bytes);
     return true;
 }
 
 int node_list_ranks(const struct node *node, int *ranks)
 {
     int count = 0;
-    for (unsigned seat = 0, seats = node_seats(node); seat < seats; seat++) {
-        int rank = node->board->members[seat].rank_plus_one - 1;
+    for (unsigned slot = 0, slots = node_slots(node); slot < slots; slot++) {
+        int rank = node->header->members[slot].rank_plus_one - 1;
         if (rank >= 0)
             ranks[count++] = rank;
     }
     return count;
 }
 
-bool node_lock(const struct node *node, int64_t patience_ns)
+bool node_lock(const struct node *node, int64_t timeout_ns)
 {
-    int64_t until = clock_ns(CLOCK_REALTIME) + patience_ns;
+    int64_t until = clock_ns(CLOCK_REALTIME) + timeout_ns;
     struct timespec deadline = {until / SECOND_NS, until % SECOND_NS};
-    pthread_mutex_t *writing = &node->board->writing;
+    pthread_mutex_t *writing = &node->header->writing;
     return is_taken(writing, pthread_mutex_timedlock(writing, &deadline));
 }
 
 void node_unlock(const struct node *node)
 {
-    pthread_mutex_unlock(&node->board->writing);
+    pthread_mutex_unlock(&node->header->writing);
 }

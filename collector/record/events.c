@@ -1,6 +1,7 @@
 #include "collector/record/events.h"
 
 #include "collector/common/debug.h"
+#include "collector/common/loaded.h"
 #include "collector/common/system.h"
 #include "collector/record/process_state.h"
 
@@ -54,6 +55,13 @@ bool event_evaluate(const struct event *event, const uint64_t *counts, uint64_t 
     return depth == 1;
 }
 
+void papi_library_name(char name[PAPI_NAME_BYTES], unsigned char major, unsigned char minor)
+{
+    enum { FIRST_WITH_MINOR = 6 };
+    snprintf(name, PAPI_NAME_BYTES, major < FIRST_WITH_MINOR ? "libpapi.so.%d" : "libpapi.so.%d.%d",
+             major, minor);
+}
+
 #if __has_include(<papi.h>)
 
 #include <papi.h>
@@ -65,7 +73,16 @@ static const char *const hardware_events[][4] = {
     {"PAPI_FP_OPS", "PAPI_DP_OPS", "PAPI_FP_INS"},
     {"PAPI_L3_TCM", "PAPI_L2_TCM", "perf::CACHE-MISSES"},
 };
-static const char software_events[] = "perf::TASK-CLOCK perf::PAGE-FAULTS perf::CONTEXT-SWITCHES";
+
+/* For a machine that counts none of those. */
+static const struct {
+    const char *name;
+    unsigned config;
+} software_events[] = {
+    {"perf::TASK-CLOCK", PERF_COUNT_SW_TASK_CLOCK},
+    {"perf::PAGE-FAULTS", PERF_COUNT_SW_PAGE_FAULTS},
+    {"perf::CONTEXT-SWITCHES", PERF_COUNT_SW_CONTEXT_SWITCHES},
+};
 
 /* From libpfm, on which PAPI is built, and whose header PAPI does not install. */
 enum { PFM_USER = 1 << 3, PFM_FOR_PERF_EVENT = 1 };
@@ -86,12 +103,8 @@ struct papi {
 
 /* Software events such as context switches happen in the kernel, and hardware events are counted
  * in user mode, as PAPI does. A term that cannot be opened is of no use. */
-static bool encode_term(const struct papi *papi, const char *name, struct perf_event_attr *term)
+static bool complete_term(struct perf_event_attr *term)
 {
-    *term = (struct perf_event_attr){.size = sizeof *term};
-    struct pfm_request request = {.attr = term, .size = sizeof request};
-    if (papi->encode(name, PFM_USER, PFM_FOR_PERF_EVENT, &request) != 0)
-        return false;
     term->size = sizeof *term;
     term->disabled = true;
     if (term->type == PERF_TYPE_SOFTWARE && (term->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
@@ -99,6 +112,19 @@ static bool encode_term(const struct papi *papi, const char *name, struct perf_e
         term->exclude_kernel = false;
     int counter = event_open_term(term, 0);
     return counter >= 0 && close(counter) == 0;
+}
+
+static struct perf_event_attr kernel_term(unsigned type, unsigned config)
+{
+    return (struct perf_event_attr){
+        .type = type, .config = config, .exclude_kernel = true, .exclude_hv = true};
+}
+
+static bool encode_term(const struct papi *papi, const char *name, struct perf_event_attr *term)
+{
+    *term = (struct perf_event_attr){.size = sizeof *term};
+    struct pfm_request request = {.attr = term, .size = sizeof request};
+    return papi->encode(name, PFM_USER, PFM_FOR_PERF_EVENT, &request) == 0 && complete_term(term);
 }
 
 static bool write_formula(struct event *event, const PAPI_event_info_t *info)
@@ -158,6 +184,19 @@ static unsigned encode_list(const struct papi *papi, const char *names, struct e
     return count;
 }
 
+static unsigned encode_software(struct event *events)
+{
+    unsigned count = 0;
+    for (size_t i = 0; i < sizeof software_events / sizeof *software_events; i++) {
+        struct event *event = &events[count];
+        *event = (struct event){.formula = "N0|", .term_count = 1};
+        snprintf(event->name, sizeof event->name, "%s", software_events[i].name);
+        event->terms[0] = kernel_term(PERF_TYPE_SOFTWARE, software_events[i].config);
+        count += complete_term(&event->terms[0]);
+    }
+    return count;
+}
+
 static unsigned encode_defaults(const struct papi *papi, struct event *events)
 {
     unsigned count = 0;
@@ -167,7 +206,7 @@ static unsigned encode_defaults(const struct papi *papi, struct event *events)
                 count++;
                 break;
             }
-    return count > 0 ? count : encode_list(papi, software_events, events);
+    return count > 0 ? count : encode_software(events);
 }
 
 static bool program_has_papi(void)
@@ -181,9 +220,8 @@ static bool program_has_papi(void)
 /* PAPI works only with the header of its own major and minor version. */
 static void *load(struct papi *papi)
 {
-    char name[sizeof "libpapi.so.255.255"];
-    snprintf(name, sizeof name, "libpapi.so.%d.%d", PAPI_VERSION_MAJOR(PAPI_VERSION),
-             PAPI_VERSION_MINOR(PAPI_VERSION));
+    char name[PAPI_NAME_BYTES];
+    papi_library_name(name, PAPI_VERSION_MAJOR(PAPI_VERSION), PAPI_VERSION_MINOR(PAPI_VERSION));
     void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
     if (library)
         *papi = (struct papi){
@@ -203,6 +241,10 @@ unsigned events_encode(struct event *events, const char *names)
         dlerror();
         return 0;
     }
+    /* Loading PAPI takes several milliseconds, and gains nothing without hardware counters. */
+    struct perf_event_attr cycles = kernel_term(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
+    if (!names && !complete_term(&cycles))
+        return encode_software(events);
     struct process_state state;
     process_state_save(&state);
     struct papi papi = {0};

@@ -2,7 +2,7 @@
  * perf_event_open, and PAPI is shut down and unloaded, so that the program can load and use it. */
 #pragma once
 
-#include "collector/core/ledger.h"
+#include "collector/core/rank_stats.h"
 
 #include <linux/perf_event.h>
 
@@ -26,3 +26,7 @@ bool event_evaluate(const struct event *event, const uint64_t *counts, uint64_t 
 
 /* A descriptor that counts one term in a thread (0 for the calling one), or -1. */
 int event_open_term(const struct perf_event_attr *term, pid_t thread);
+
+/* The name under which that release of PAPI installs its library. */
+enum { PAPI_NAME_BYTES = sizeof "libpapi.so.255.255" };
+void papi_library_name(char name[PAPI_NAME_BYTES], unsigned char major, unsigned char minor);

@@ -2,7 +2,7 @@
 
 #include "build_info.h"
 #include "collector/common/system.h"
-#include "collector/core/ledger.h"
+#include "collector/core/rank_stats.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,6 +14,7 @@ enum { COMMAND_LINE_BYTES = 4096 };
 /* The variables of each scheduler. The outermost comes first, since it does the accounting. */
 static const struct scheduler {
     const char *name, *id, *array_index, *cluster, *step, *project, *partition, *job_name, *restart;
+    bool id_is_path; /* such as /outer/inner */
 } schedulers[] = {
     {.name = "slurm",
      .id = "SLURM_JOB_ID",
@@ -35,6 +36,10 @@ static const struct scheduler {
      .partition = "LSB_QUEUE",
      .job_name = "LSB_JOBNAME"},
     {.name = "cobalt", .id = "COBALT_JOBID"},
+    /* A batch job is a Flux instance of its own, whose inner jobs are not accounted. Older releases
+     * of Flux lack the first or the first two variables. */
+    {.name = "flux", .id = "FLUX_JOB_ID_PATH", .step = "FLUX_JOB_ID", .id_is_path = true},
+    {.name = "flux", .id = "FLUX_ENCLOSING_ID", .step = "FLUX_JOB_ID"},
     {.name = "flux", .id = "FLUX_JOB_ID"},
 };
 
@@ -63,7 +68,10 @@ void launch_describe_job(struct json *json)
         return;
     char id[LAUNCH_TEXT_BYTES];
     int index = env_number(scheduler->array_index), restart = env_number(scheduler->restart);
-    snprintf(id, sizeof id, index > 0 ? "%s[%d]" : "%s", env_text(scheduler->id), index);
+    const char *text = env_text(scheduler->id), *separator = scheduler->id_is_path ? "/" : "";
+    text += strspn(text, separator);
+    snprintf(id, sizeof id, index > 0 ? "%.*s[%d]" : "%.*s", (int)strcspn(text, separator), text,
+             index);
     json_begin(json, "job", '{');
     json_text(json, "scheduler", scheduler->name);
     json_text(json, "id", id);
@@ -124,6 +132,7 @@ static bool read_hydra(struct launch *launch)
     launch->rank = env_number(env_text("PMI_RANK") ? "PMI_RANK" : "PMI_ID");
     set_host(launch, env_text("PMI_HOSTNAME"));
     set_host(launch, env_text("MPIR_CVAR_CH3_INTERFACE_HOSTNAME"));
+    set_host(launch, env_text("HYDRA_BSTRAP_LOCALHOST"));
 
     char path[sizeof "/proc/-2147483648/cmdline"];
     snprintf(path, sizeof path, "/proc/%d/cmdline", (int)pmi_server());
@@ -133,6 +142,9 @@ static bool read_hydra(struct launch *launch)
     const char *group = option_value(words, length, "--pgid");
     if (port && group)
         snprintf(launch->hint, sizeof launch->hint, "hydra:%s:%s", port, group);
+    else if (env_text("I_MPI_HYDRA_UUID")) /* Intel's proxy has neither option */
+        snprintf(launch->hint, sizeof launch->hint, "intel:%s:%d", env_text("I_MPI_HYDRA_UUID"),
+                 env_number("HYDRA_BSTRAP_PGID"));
     free(words);
     return true;
 }
@@ -156,7 +168,7 @@ static bool read_pals(struct launch *launch)
     snprintf(launch->hint, sizeof launch->hint, "pals:%s", env_text("PALS_APID"));
     launch->rank = env_number("PALS_RANKID");
     launch->local_ranks = env_number("PALS_LOCAL_SIZE");
-    return true;
+    return launch->local_ranks > 0; /* or else Slurm or Flux only acts as PALS for Cray MPICH */
 }
 
 static bool read_flux(struct launch *launch)
@@ -185,7 +197,7 @@ static bool read_srun(struct launch *launch)
 static uint64_t node_key_of(const struct launch *launch)
 {
     /* Ranks share memory only if they agree on its layout. */
-    uint64_t key = hash_text(sizeof(struct ledger), MPICENSUS_VERSION);
+    uint64_t key = hash_text(sizeof(struct rank_stats), MPICENSUS_VERSION);
     key = hash_text(hash_text(key, launch->hint), launch->host);
     key = hash_text(hash_text(key, env_text("PMIX_SERVER_TMPDIR")), env_text("PMI_PORT"));
     pid_t server = pmi_server();

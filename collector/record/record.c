@@ -10,7 +10,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { RECORD_VERSION = 1 };
+/* A record has the oldest version that can hold it. A reader of version 1 would pass over the flag
+ * `bypassed`, and show the counts as whole. */
+enum { RECORD_VERSION = 1, BYPASSED_RECORD_VERSION = 2 };
 
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
 #define AT(member) offsetof(struct rank_total, member)
@@ -88,6 +90,7 @@ static void write_flags(struct json *json, const struct summary *summary)
     json_text(json, NULL, summary->has_tool_in_front ? "other_tool" : NULL);
     json_text(json, NULL, summary->is_incomplete ? "incomplete" : NULL);
     json_text(json, NULL, summary->has_inexact_receives ? "inexact_receives" : NULL);
+    json_text(json, NULL, summary->is_bypassed ? "bypassed" : NULL);
     json_end(json, ']');
 }
 
@@ -260,16 +263,16 @@ static void write_counters(struct json *json, const struct usage *usage)
     json_end(json, '}');
 }
 
-static void write_summary(struct json *json, struct board *board, const struct summary *summary,
-                          unsigned cores)
+static void write_summary(struct json *json, struct node_header *header,
+                          const struct summary *summary, unsigned cores)
 {
     json_begin(json, NULL, '{');
     json_text(json, "format", "mpicensus-record");
-    json_count(json, "version", RECORD_VERSION);
-    json_text(json, "id", board->id);
-    json_count(json, "sequence", ++board->sequence);
+    json_count(json, "version", summary->is_bypassed ? BYPASSED_RECORD_VERSION : RECORD_VERSION);
+    json_text(json, "id", header->id);
+    json_count(json, "sequence", ++header->sequence);
     json_count(json, "written_us", (uint64_t)(clock_ns(CLOCK_REALTIME) / MICROSECOND_NS));
-    json_count(json, "world_size", (uint64_t)board->world_size);
+    json_count(json, "world_size", (uint64_t)header->world_size);
     json_members(json, summary->description, summary->description_length);
     write_cpus(json, &summary->cpus, cores);
     write_flags(json, summary);
@@ -291,15 +294,15 @@ void record_write(const struct node *node, const struct settings *settings,
     struct summary *summary = summary_make(node);
     struct json json = {0};
     if (summary)
-        write_summary(&json, node->board, summary,
+        write_summary(&json, node->header, summary,
                       cpus_in_unit(&summary->cpus, settings->cpu_unit, launch->allocated_cpus));
     if (!summary || json.has_failed) {
         debug("no memory for the record");
     } else {
         if (settings->local_folder)
-            spool_write_in(settings->local_folder, node->board->id, json.text, json.length);
+            spool_write_in(settings->local_folder, node->header->id, json.text, json.length);
         if (settings->spool)
-            spool_write(settings->spool, node->board->id, json.text, json.length);
+            spool_write(settings->spool, node->header->id, json.text, json.length);
     }
     free(json.text);
     summary_free(summary);

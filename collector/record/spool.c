@@ -2,6 +2,7 @@
 
 #include "collector/common/debug.h"
 #include "collector/common/direct.h"
+#include "collector/common/shard.h"
 #include "collector/common/system.h"
 #include "collector/core/ticks.h"
 
@@ -10,10 +11,9 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-enum { RECORD_MODE = 0640, SHARD_DIGITS = 2 };
+enum { RECORD_MODE = 0640 };
 
 static bool write_fully(int file, const char *text, size_t length)
 {
@@ -64,17 +64,9 @@ void spool_write_in(const char *folder, const char *id, const char *text, size_t
         debug("wrote %s", path);
 }
 
-/* Any user can make a folder or a link in the spool, and must not get others' records by it. */
-static bool is_shard(const char *path, const char *spool)
-{
-    struct stat shard, parent;
-    return lstat(path, &shard) == 0 && S_ISDIR(shard.st_mode) &&
-           (shard.st_uid == 0 || (stat(spool, &parent) == 0 && shard.st_uid == parent.st_uid));
-}
-
 void spool_write(const char *spool, const char *id, const char *text, size_t length)
 {
     char shard[PATH_MAX];
     bool fits = snprintf(shard, sizeof shard, "%s/%.*s", spool, SHARD_DIGITS, id) < PATH_MAX;
-    spool_write_in(fits && is_shard(shard, spool) ? shard : spool, id, text, length);
+    spool_write_in(fits && shard_is_trusted(spool, id) ? shard : spool, id, text, length);
 }

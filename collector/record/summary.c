@@ -12,9 +12,9 @@ struct reader {
     const struct node *node;
     struct summary *summary;
     struct word_map cells; /* 1 + key to struct cell_total */
-    unsigned seat;
-    struct ledger_head head;
-    struct tally tally;
+    unsigned slot;
+    struct rank_head head;
+    struct thread_totals totals;
     struct row rows[COUNTED_FUNCTIONS]; /* of the rank's threads together */
     struct timeline busy;
     uint64_t threads;
@@ -23,18 +23,18 @@ struct reader {
 
 static bool read_part(const struct reader *reader, size_t offset, void *buffer, size_t bytes)
 {
-    return node_read(reader->node, reader->seat, offset, buffer, bytes);
+    return node_read(reader->node, reader->slot, offset, buffer, bytes);
 }
 
 static uint64_t since_origin(const struct reader *reader, uint64_t ticks)
 {
-    return excess(ticks, reader->node->board->origin);
+    return excess(ticks, reader->node->header->origin);
 }
 
-/* The tick up to which the rank's ledger tells the truth. */
+/* The tick up to which the rank's statistics are valid. */
 static uint64_t rank_end(const struct reader *reader)
 {
-    uint64_t ended = reader->node->board->members[reader->seat].ended;
+    uint64_t ended = reader->node->header->members[reader->slot].ended;
     return ended ? ended : ticks_now();
 }
 
@@ -43,7 +43,8 @@ static bool add_samples(struct reader *reader, struct cell_total *total, unsigne
     struct samples own;
     if (!total->samples && !(total->samples = calloc(1, sizeof own)))
         return false;
-    if (!read_part(reader, offsetof(struct ledger, samples) + index * sizeof own, &own, sizeof own))
+    if (!read_part(reader, offsetof(struct rank_stats, samples) + index * sizeof own, &own,
+                   sizeof own))
         return false;
     for (size_t i = 0; i < SAMPLES_KEPT; i++)
         if (own.kept[i].ranks)
@@ -77,7 +78,7 @@ static bool add_cells(struct reader *reader)
     struct cell cells[CELLS_AT_ONCE];
     for (size_t first = 0; first < count; first += CELLS_AT_ONCE) {
         size_t length = lesser(count - first, CELLS_AT_ONCE);
-        if (!read_part(reader, offsetof(struct ledger, cells) + first * sizeof *cells, cells,
+        if (!read_part(reader, offsetof(struct rank_stats, cells) + first * sizeof *cells, cells,
                        length * sizeof *cells))
             return false;
         for (size_t i = 0; i < length; i++)
@@ -87,52 +88,54 @@ static bool add_cells(struct reader *reader)
     return true;
 }
 
-/* Reads again if a call ends meanwhile, whose time would be both in flight and in its row. A thread
- * that outruns every try makes calls too short to matter. */
-static bool read_tally(struct reader *reader, unsigned thread)
+/* Reads again if a call ends meanwhile, whose time would count both as the open call's and in its
+ * row. A thread that outruns every try makes calls too short to matter. */
+static bool read_totals(struct reader *reader, unsigned thread)
 {
-    size_t offset = offsetof(struct ledger, threads[0].tally) + thread * sizeof(struct thread);
-    struct flight after = {0};
+    size_t offset = offsetof(struct rank_stats, threads[0].totals) + thread * sizeof(struct thread);
+    struct open_call after = {0};
     for (int attempt = 0; attempt < READ_TRIES; attempt++) {
-        if (!read_part(reader, offset, &reader->tally, sizeof reader->tally) ||
-            !read_part(reader, offset + offsetof(struct tally, flight), &after, sizeof after))
+        if (!read_part(reader, offset, &reader->totals, sizeof reader->totals) ||
+            !read_part(reader, offset + offsetof(struct thread_totals, open_call), &after,
+                       sizeof after))
             return false;
-        if (after.started == reader->tally.flight.started)
+        if (after.started == reader->totals.open_call.started)
             return true;
     }
-    reader->tally.flight.started = 0;
+    reader->totals.open_call.started = 0;
     return true;
 }
 
-static void land_flight(struct reader *reader)
+static void add_open_call(struct reader *reader)
 {
-    struct tally *tally = &reader->tally;
-    const struct flight *flight = &tally->flight;
-    if (!flight->started || flight->function >= COUNTED_FUNCTIONS)
+    struct thread_totals *totals = &reader->totals;
+    const struct open_call *open_call = &totals->open_call;
+    if (!open_call->started || open_call->function >= COUNTED_FUNCTIONS)
         return;
-    if (catalogue[flight->function].class == CLASS_INIT) {
-        tally->rows[flight->function].ticks += excess(ticks_now(), flight->started);
+    if (catalogue[open_call->function].class == CLASS_INIT) {
+        totals->rows[open_call->function].ticks += excess(ticks_now(), open_call->started);
         return;
     }
     uint64_t end = rank_end(reader);
-    uint64_t ticks = flight_ticks(flight, &reader->head.pauses, end);
-    tally->rows[flight->function].ticks += ticks;
-    timeline_add(&tally->timeline, since_origin(reader, flight->started), since_origin(reader, end),
-                 ticks);
+    uint64_t ticks = open_call_ticks(open_call, &reader->head.pauses, end);
+    totals->rows[open_call->function].ticks += ticks;
+    timeline_add(&totals->timeline, since_origin(reader, open_call->started),
+                 since_origin(reader, end), ticks);
 }
 
 static void add_thread(struct reader *reader)
 {
-    struct tally *tally = &reader->tally;
-    land_flight(reader);
-    uint64_t last_of_step = since_origin(reader, excess(tally->step_end, 1));
-    timeline_add(&tally->timeline, last_of_step, last_of_step, excess(tally->busy, tally->charted));
-    timeline_merge(&reader->busy, &tally->timeline);
-    reader->summary->remote_bytes += tally->remote_bytes;
+    struct thread_totals *totals = &reader->totals;
+    add_open_call(reader);
+    uint64_t last_of_step = since_origin(reader, excess(totals->step_end, 1));
+    timeline_add(&totals->timeline, last_of_step, last_of_step,
+                 excess(totals->busy, totals->in_timeline));
+    timeline_merge(&reader->busy, &totals->timeline);
+    reader->summary->remote_bytes += totals->remote_bytes;
 
     uint64_t calls = 0, ticks = 0;
     for (unsigned function = 0; function < COUNTED_FUNCTIONS; function++) {
-        const struct row *row = &tally->rows[function];
+        const struct row *row = &totals->rows[function];
         struct row *sum = &reader->rows[function];
         *sum = (struct row){sum->calls + row->calls, sum->ticks + row->ticks, sum->sent + row->sent,
                             sum->received + row->received};
@@ -141,7 +144,8 @@ static void add_thread(struct reader *reader)
     }
     reader->threads += calls > 0;
     uint64_t end = rank_end(reader);
-    uint64_t life = tally->lived + (tally->born ? excess(end, tally->born) : 0);
+    uint64_t life =
+        totals->earlier_ticks + (totals->first_call ? excess(end, totals->first_call) : 0);
     reader->has_sitting_thread |= life > excess(end, reader->head.started) / 2 &&
                                   ticks > scaled(life, PROGRESS_THREAD_PERCENT, PERCENT);
 }
@@ -180,7 +184,7 @@ static bool total_functions(struct reader *reader, struct rank_total *rank)
 
 static void add_timelines(struct reader *reader, uint64_t end)
 {
-    struct ledger_head *head = &reader->head;
+    struct rank_head *head = &reader->head;
     uint64_t from = since_origin(reader, head->started), to = since_origin(reader, end);
     struct timeline alive = {0}, *paused = &head->pauses.timeline;
     timeline_add(&alive, from, to, excess(to, from));
@@ -223,12 +227,13 @@ static void add_events(struct usage *sum, struct usage *own, bool is_first)
 static void add_head(struct reader *reader, bool is_first)
 {
     struct summary *summary = reader->summary;
-    struct ledger_head *head = &reader->head;
+    struct rank_head *head = &reader->head;
     cpus_add(&summary->cpus, &head->cpus);
     add_events(&summary->usage, &head->usage, is_first);
     summary->was_paused |= head->was_paused;
     summary->has_progress_thread |= reader->has_sitting_thread && reader->threads > 1;
     summary->has_tool_in_front |= head->has_tool_in_front;
+    summary->is_bypassed |= head->is_bypassed;
     summary->is_incomplete |= head->is_incomplete;
     summary->hides_locality |= head->hides_locality;
     summary->has_inexact_receives |= head->has_inexact_receives;
@@ -241,11 +246,12 @@ static bool add_rank(struct reader *reader, struct rank_total *rank)
     memset(reader->rows, 0, sizeof reader->rows);
     reader->busy = (struct timeline){0};
     reader->threads = reader->has_sitting_thread = 0;
-    struct ledger_head *head = &reader->head;
-    if (!read_part(reader, offsetof(struct ledger, head), head, sizeof *head) || !add_cells(reader))
+    struct rank_head *head = &reader->head;
+    if (!read_part(reader, offsetof(struct rank_stats, head), head, sizeof *head) ||
+        !add_cells(reader))
         return false;
     for (unsigned thread = 0; thread < lesser(head->thread_count, MOST_THREADS); thread++) {
-        if (!read_tally(reader, thread))
+        if (!read_totals(reader, thread))
             return false;
         add_thread(reader);
     }
@@ -270,7 +276,7 @@ static bool read_description(struct reader *reader)
     summary->origin_us = reader->head.started_us - (int64_t)(lead_ns / MICROSECOND_NS);
     summary->description_length = lesser(reader->head.description_length, DESCRIPTION_BYTES);
     summary->description = malloc(summary->description_length + 1);
-    return summary->description && read_part(reader, offsetof(struct ledger, description),
+    return summary->description && read_part(reader, offsetof(struct rank_stats, description),
                                              summary->description, summary->description_length);
 }
 
@@ -283,21 +289,21 @@ static int by_rank(const void *left, const void *right)
 static bool add_ranks(struct reader *reader)
 {
     struct summary *summary = reader->summary;
-    unsigned seats = node_seats(reader->node);
-    if (!(summary->ranks = calloc(seats, sizeof *summary->ranks)))
+    unsigned slots = node_slots(reader->node);
+    if (!(summary->ranks = calloc(slots, sizeof *summary->ranks)))
         return false;
-    for (unsigned seat = 0; seat < seats; seat++) {
-        const struct member *member = &reader->node->board->members[seat];
+    for (unsigned slot = 0; slot < slots; slot++) {
+        const struct member *member = &reader->node->header->members[slot];
         int state = member->state;
         if (state >= MEMBER_RUNNING)
             summary->ranks[summary->rank_count++] =
                 (struct rank_total){.rank = (uint64_t)member->rank_plus_one - 1,
                                     .state = (uint64_t)state - MEMBER_RUNNING,
-                                    .seat = seat};
+                                    .slot = slot};
     }
     qsort(summary->ranks, summary->rank_count, sizeof *summary->ranks, by_rank);
     for (unsigned i = 0; i < summary->rank_count; i++) {
-        reader->seat = summary->ranks[i].seat;
+        reader->slot = summary->ranks[i].slot;
         if (!add_rank(reader, &summary->ranks[i]) || (i == 0 && !read_description(reader)))
             return false;
     }
@@ -342,7 +348,7 @@ struct summary *summary_make(const struct node *node)
     if (reader) {
         reader->node = node;
         reader->summary = summary;
-        summary->rate = rate_between(node->board->epoch, moment_now());
+        summary->rate = rate_between(node->header->epoch, moment_now());
         is_whole = add_ranks(reader);
         is_whole &= list_cells(summary, &reader->cells);
     }

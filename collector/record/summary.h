@@ -1,5 +1,5 @@
-/* The sum of a node's ledgers at one time, in nanoseconds: what a record says. The ranks go on
- * counting while their ledgers are read, so a summary is made consistent with itself here. */
+/* The sum of a node's statistics at one time, in nanoseconds: what a record says. The ranks go on
+ * counting while their statistics are read, so a summary is made consistent with itself here. */
 #pragma once
 
 #include "base/functions.h"
@@ -17,7 +17,7 @@ struct rank_total {
     uint64_t omp_threads, cpu_ns, peak_bytes;
     struct function_total *functions; /* those that it has used */
     unsigned function_count;
-    unsigned seat;
+    unsigned slot;
 };
 
 struct cell_total {
@@ -39,7 +39,8 @@ struct summary {
     uint64_t remote_bytes;
     struct cpus cpus;
     struct usage usage; /* the events that all ranks have counted */
-    bool was_paused, has_progress_thread, has_tool_in_front, is_incomplete, hides_locality;
+    bool was_paused, has_progress_thread, has_tool_in_front, is_incomplete, is_bypassed,
+        hides_locality;
     bool has_inexact_receives;
     char *description; /* the lowest rank's */
     size_t description_length;

@@ -1,7 +1,6 @@
 #include "collector/record/tuning.h"
 
 #include <fnmatch.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -27,11 +26,17 @@ static const char *const allowed_prefixes[] = {
     "OMPI_MCA_mpi_yield_when_idle",
 };
 
-/* Credentials, and what names a host, a user's folder or one launch and so tunes nothing. */
+/* clang-format off */
 static const char *const refused_patterns[] = {
-    "*KEY*",  "*TOKEN*", "*SECRET*", "*PASSW*", "*AUTH*",        "*CRED*",       "*UUID*",
-    "*HOST*", "*_ROOT",  "*DIR",     "*PATH",   "I_MPI_HYDRA_*", "I_MPI_INFO_*",
+    /* Credentials. */
+    "*KEY*", "*TOKEN*", "*SECRET*", "*PASSW*", "*AUTH*", "*CRED*",
+    /* What names a host, a user's folder or one launch, and so tunes nothing. */
+    "*UUID*", "*HOST*", "*_ROOT", "*DIR", "*PATH",
+    /* What Intel's launcher tells the ranks. */
+    "I_MPI_HYDRA_*", "I_MPI_*INFO*", "I_MPI_INTERNAL_*", "I_MPI_MPIRUN", "I_MPI_PIN_MAP*",
+    "I_MPI_PIN_DOM", "I_MPI_BIND_WIN_ALLOCATE", "I_MPI_RETURN_WIN_MEM_NUMA",
 };
+/* clang-format on */
 
 bool tuning_allows(const char *name)
 {
@@ -43,23 +48,38 @@ bool tuning_allows(const char *name)
     return is_allowed;
 }
 
-void tuning_describe_environment(struct json *json)
+/* Each is a name, a zero byte and a value. */
+static char *variables[MOST_VARIABLES];
+static int variable_count;
+
+bool tuning_has(const char *name)
+{
+    for (int i = 0; i < variable_count; i++)
+        if (strcmp(variables[i], name) == 0)
+            return true;
+    return false;
+}
+
+void tuning_read_environment(void)
 {
     static const char name_letters[] =
         "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
-    int count = 0;
-    for (char **variable = environ; variable && *variable && count < MOST_VARIABLES; variable++) {
-        char name[NAME_BYTES], value[VALUE_BYTES];
-        size_t length = strspn(*variable, name_letters);
-        if ((*variable)[length] != '=' || length >= sizeof name)
-            continue;
-        memcpy(name, *variable, length);
-        name[length] = '\0';
+    for (char **entry = environ; entry && *entry && variable_count < MOST_VARIABLES; entry++) {
+        size_t length = strspn(*entry, name_letters);
+        bool is_plain = (*entry)[length] == '=' && length < NAME_BYTES;
+        char *copy = is_plain ? strndup(*entry, length + VALUE_BYTES) : NULL;
+        if (copy)
+            copy[length] = '\0';
         /* Of two variables with one name, only the first has any effect. */
-        if (tuning_allows(name) && getenv(name) == *variable + length + 1) {
-            snprintf(value, sizeof value, "%s", *variable + length + 1);
-            json_text(json, name, value);
-            count++;
-        }
+        if (copy && tuning_allows(copy) && !tuning_has(copy))
+            variables[variable_count++] = copy;
+        else
+            free(copy);
     }
+}
+
+void tuning_describe_environment(struct json *json)
+{
+    for (int i = 0; i < variable_count; i++)
+        json_text(json, variables[i], variables[i] + strlen(variables[i]) + 1);
 }

@@ -7,5 +7,11 @@
 /* Whether a variable's name is on the allow-list. */
 bool tuning_allows(const char *name);
 
-/* Writes the allowed variables of the environment as members of the open object. */
+/* Keeps the allowed variables. Call once, before MPI starts: some libraries then set their own. */
+void tuning_read_environment(void);
+
+/* Whether a variable of this name was kept. */
+bool tuning_has(const char *name);
+
+/* Writes the kept variables as members of the open object. */
 void tuning_describe_environment(struct json *json);

@@ -1,8 +1,8 @@
 /* What the process uses: CPU time, peak memory and PAPI's events. The first two functions are for
- * the thread that starts MPI, and the others are for the scribe, in this order. */
+ * the thread that starts MPI, and the others are for the writer, in this order. */
 #pragma once
 
-#include "collector/core/ledger.h"
+#include "collector/core/rank_stats.h"
 
 void usage_choose_events(const struct settings *settings);
 bool usage_has_events(void);

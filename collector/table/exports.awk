@@ -2,7 +2,7 @@
 # so it needs no mpi.h and suits every ABI, and jumps to the entry of its route.
 #
 # While a route has no entry, the call goes to detour_N, N being its number of arguments. There the
-# ticket is the route itself, so one detour serves all names, and the exports stay a few bytes each.
+# route argument is the route itself, so one detour serves all names, and the exports stay a few bytes each.
 
 END {
     print "/* Made from collector/table/functions.txt. */"
@@ -24,12 +24,12 @@ function words(prefix, total,    list, i) {
 
 function print_detour(total) {
     has_detour[total]
-    printf "typedef int (*entry_%d)(%sticket);\n", total, words("word ", total)
-    printf "static __attribute__((noinline)) int detour_%d(%sticket way, ticket caller)\n{\n",
+    printf "typedef int (*entry_%d)(%sroute_arg);\n", total, words("word ", total)
+    printf "static __attribute__((noinline)) int detour_%d(%sroute_arg via, route_arg caller)\n{\n",
         total, words("word ", total)
-    print "    const struct route *route = route_find(route_of(way) - routes, route_of(caller));"
+    print "    const struct route *route = route_find(route_of(via) - routes, route_of(caller));"
     print "    code entry = route->entry;"
-    printf "    return ((entry_%d)(entry ? entry : route->next))(%sticket_for(route));\n}\n\n", total,
+    printf "    return ((entry_%d)(entry ? entry : route->next))(%sroute_arg_for(route));\n}\n\n", total,
         words("", total)
 }
 
@@ -39,9 +39,9 @@ function print_export(symbol, route, total,    parameters) {
     printf "__attribute__((visibility(\"default\"))) int %s(%s)\n{\n", symbol,
         total ? parameters : "void"
     printf "    code entry = atomic_load_explicit(&routes[%d].entry, memory_order_acquire);\n", route
-    printf "    ticket way = ticket_for(&routes[%d]);\n", route
+    printf "    route_arg via = route_arg_for(&routes[%d]);\n", route
     print "    if (__builtin_expect(entry != 0, 1))"
-    printf "        return ((entry_%d)entry)(%sway);\n", total, words("", total)
-    printf "    return detour_%d(%sway, ticket_for(__builtin_return_address(0)));\n}\n\n", total,
+    printf "        return ((entry_%d)entry)(%svia);\n", total, words("", total)
+    printf "    return detour_%d(%svia, route_arg_for(__builtin_return_address(0)));\n}\n\n", total,
         words("", total)
 }

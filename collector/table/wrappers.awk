@@ -1,5 +1,5 @@
 # Writes wrappers.c, which is compiled once for each MPI ABI. Functions with the same arguments,
-# rule and mode share a wrapper; the ticket tells it which one was called.
+# rule and mode share a wrapper; the route argument tells it which one was called.
 
 BEGIN {
     TYPES["count"] = TYPES["partitions"] = TYPES["tag"] = "int"
@@ -90,8 +90,8 @@ function print_head(symbol, attribute,    signature) {
     sub(/, $/, "", signature)
     if (attribute)
         printf "__attribute__((%s))\n", attribute
-    printf "static int %s(%sticket way)\n{\n", symbol, parameters
-    printf "    int (*next)(%s) = NEXT(way);\n", signature == "" ? "void" : signature
+    printf "static int %s(%sroute_arg via)\n{\n", symbol, parameters
+    printf "    int (*next)(%s) = NEXT(via);\n", signature == "" ? "void" : signature
 }
 
 function print_call(n, style) {
@@ -114,18 +114,18 @@ function print_wrapper(n, symbol,    style) {
         print "    MPI_Status own;\n    status = status == MPI_STATUS_IGNORE ? &own : status;"
     if (passed ~ /taken/)
         print "    word message = taken ? WORD(*taken) : 0;"
-    printf "    CALL call = call_start%s(self, way, MODE_%s);\n", style, toupper(mode[n])
+    printf "    CALL call = call_start%s(self, via, MODE_%s);\n", style, toupper(mode[n])
     print_call(n, style)
 }
 
-# A shorter way for a call that repeats the arguments of an earlier one. The others go to `general`.
+# A shorter via for a call that repeats the arguments of an earlier one. The others go to `general`.
 function print_repeater(n, symbol, general,    peer) {
     peer = rule[n] == "send" ? "dest" : rule[n] == "receive" ? "source" : ""
     print_head(symbol)
     print "    struct thread *self = this_thread;"
-    print "    const struct shape *shape = shape_if_repeat(self, way, count, type, comm);"
+    print "    const struct shape *shape = shape_if_repeat(self, via, count, type, comm);"
     printf "    if (unlikely(!shape%s))\n", peer ? " || " peer " == MPI_PROC_NULL" : ""
-    printf "        return %s(%s, way);\n", general, passed
-    printf "    CALL call = CALL_REPEAT(self, shape, way, MODE_%s);\n", toupper(mode[n])
+    printf "        return %s(%s, via);\n", general, passed
+    printf "    CALL call = CALL_REPEAT(self, shape, via, MODE_%s);\n", toupper(mode[n])
     print_call(n, "")
 }

@@ -1,6 +1,6 @@
 # shellcheck shell=sh
-# What the scripts for compute nodes share. The prolog runs before every task, so the usual path
-# through here starts no other program. Whoever sources this sets $here to its folder.
+# What the scripts for compute nodes share. The prolog runs before every task, so keep the programs
+# that this starts few. Whoever sources this sets $here to its folder.
 
 site_file=${AP_SITE_FILE:-/etc/mpicensus/collector.conf}
 rollout_file=${site_file%/*}/rollout.conf
@@ -9,41 +9,29 @@ case $here in
 /*/libexec/mpicensus) library=${here%/libexec/mpicensus}/lib/libmpicensus.so ;;
 esac
 set -f
+newline='
+'
 
-# trim TEXT: sets $trimmed. [:space:] takes in the CR of a file saved on Windows.
-trim() {
-    trimmed=${1#"${1%%[![:space:]]*}"}
-    trimmed=${trimmed%"${trimmed##*[![:space:]]}"}
-}
-
-# each_setting FILE FUNCTION: calls FUNCTION KEY VALUE for each `key = value` line, with $file and
-# $number set. The syntax is that of collector/common/site_file.c.
+# each_setting FILE FUNCTION: calls FUNCTION KEY VALUE for each setting.
 each_setting() {
     [ -r "$1" ] || return 0
-    file=$1 number=0
-    while IFS= read -r line || [ -n "$line" ]; do
-        number=$((number + 1))
-        case $line in '#'* | '') continue ;; esac
-        [ "$number" -gt 1 ] || line=${line#"${line%%[ -~]*}"} # a byte-order mark
-        case $line in *[!\ -~[:space:]]*) # perhaps no-break spaces, from pasted text
-            line=$(printf %s "$line" | sed "s/$(printf '\302\240')/ /g") ;;
+    file=$1 number=1
+    # A user's own preload might print.
+    lines=$(LD_PRELOAD='' "$here/read-settings" "$1") || complain "the file cannot be read"
+    IFS=$newline
+    for line in $lines; do
+        number=${line%%:*} line=${line#*:}
+        case $line in
+        =) complain "this is no 'key = value' line, or it lies beyond the first 64 KiB" ;;
+        *) "$2" "${line%%=*}" "${line#*=}" ;;
         esac
-        trim "${line%%[[:blank:]][#;]*}"
-        case $trimmed in '' | '#'* | ';'* | '['*) continue ;; esac
-        line=$trimmed
-        trim "${line%%[=:]*}"
-        key=$trimmed
-        case $key in *[[:upper:]]*) key=$(printf %s "$key" | tr '[:upper:]' '[:lower:]') ;; esac
-        case $line in *[=:]*) trim "${line#*[=:]}" ;; *) trimmed= ;; esac
-        case $trimmed in \"*\" | \'*\') trimmed=${trimmed#?} && trimmed=${trimmed%?} ;; esac
-        "$2" "$key" "$trimmed"
-    done <"$1"
+    done
+    unset IFS
 }
 
 # complain TEXT: keeps a fault of the current line in $faults.
 complain() {
-    faults="$faults$file:$number: $1
-"
+    faults="$faults$file:$number: $1$newline"
 }
 
 is_yes() {
@@ -106,9 +94,9 @@ read_spool() {
     spool=${spool:-/var/spool/mpicensus}
 }
 
-# listed LIST NAME...: whether a name is in the list, which commas or spaces divide.
+# listed LIST NAME...: whether a name is in the list, whose entries are separated by commas or spaces.
 listed() (
-    IFS=' ,;	'
+    IFS=' ,;	"'\'
     list=$1
     shift
     for entry in $list; do

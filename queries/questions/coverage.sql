@@ -1,17 +1,27 @@
--- How much of the machine's work the census saw.
+-- question: How much of the machine's work was profiled, and what is missing?
+-- position: 2
+-- about: jobs
+-- default.by: reason
+-- units.count: jobs, missing_jobs, runs, partial_runs
+-- units.number: core_hours, missing_core_hours
+-- units.fraction: job_share, core_hour_share, coverage
+-- plot.kind: bars
 
--- name: job_totals
-SELECT grp, profiled, production, 1 AS jobs, core_hours, joined_runs, partial_runs FROM grouped_job;
-
--- name: missing_job_totals
-SELECT grp, profiled, 1 AS jobs, core_hours FROM grouped_job;
-
--- name: populations
+-- view: populations
+-- needs: job_totals
+-- keys: population
+-- notes-from: reasons
+-- plot.title: How much of the machine's work was profiled
+-- plot.x: Share of all
+-- plot.y: Population
+-- plot.whole: x
+-- plot.series: job_share Jobs
+-- plot.series: core_hour_share Core-hours
 WITH population (place, name, production, profiled) AS (
     VALUES (1, 'all', NULL, NULL), (2, 'production', 1, NULL), (3, 'profiled', NULL, 1),
            (4, 'profiled production', 1, 1), (5, 'missing', NULL, 0))
 SELECT name AS population, coalesce(sum(jobs), 0) AS jobs,
-       iif(sum(jobs), sum(core_hours), 0) AS core_hours,
+       CASE WHEN sum(jobs) THEN sum(core_hours) ELSE 0 END AS core_hours,
        total(jobs) / (SELECT sum(jobs) FROM job_totals) AS job_share,
        total(core_hours) / (SELECT sum(core_hours) FROM job_totals) AS core_hour_share,
        coalesce(sum(joined_runs), 0) AS runs, coalesce(sum(partial_runs), 0) AS partial_runs
@@ -21,10 +31,35 @@ LEFT JOIN job_totals AS job ON (population.production IS NULL OR job.production)
 WHERE EXISTS (SELECT 1 FROM job_totals)
 GROUP BY place ORDER BY place;
 
--- name: populations_notes
+-- view: missing
+-- needs: profiled_totals
+-- options: by
+-- plot.title: The core-hours that were not profiled
+-- plot.x: Core-hours with no record
+-- plot.series: missing_core_hours Not profiled
+SELECT label, sum(jobs) AS jobs, sum(core_hours) AS core_hours,
+       sum(CASE WHEN profiled THEN 0 ELSE jobs END) AS missing_jobs,
+       sum(CASE WHEN NOT profiled THEN core_hours END) AS missing_core_hours,
+       total(profiled * core_hours) / sum(core_hours) AS coverage
+FROM profiled_totals
+GROUP BY label HAVING missing_jobs > 0
+ORDER BY CASE WHEN :ordered THEN label END, missing_core_hours DESC, label;
+
+-- table: job_totals
+-- needs: classified_jobs
+-- keys: grp, profiled, production
+SELECT grp, profiled, production, 1 AS jobs, core_hours, joined_runs, partial_runs FROM grouped_job;
+
+-- table: profiled_totals
+-- needs: jobs
+-- keys: grp, profiled
+SELECT grp, profiled, 1 AS jobs, core_hours FROM grouped_job;
+
+-- table: reasons
+-- needs: job_totals
 SELECT 'Missing, by reason: '
        || group_concat(replace(label, '_', ' ') || ', ' || as_count(jobs)
-                       || iif(jobs = 1, ' job', ' jobs')
+                       || CASE WHEN jobs = 1 THEN ' job' ELSE ' jobs' END
                        || coalesce(' (' || as_percent(share) || ' of the core-hours)', ''), '; ')
        || '. --by user, project or name says whose they are.'
 FROM (SELECT label, sum(jobs) AS jobs,
@@ -36,12 +71,3 @@ WHERE :unjoined_runs
 UNION ALL
 SELECT 'Partial runs: ' || as_count(total(NOT complete)) || ' of ' || as_count(count(*)) || '.'
 FROM chosen_run WHERE NOT :has_jobs GROUP BY NULL;
-
--- name: missing
-SELECT label, sum(jobs) AS jobs, sum(core_hours) AS core_hours,
-       sum(iif(profiled, 0, jobs)) AS missing_jobs,
-       sum(iif(profiled, NULL, core_hours)) AS missing_core_hours,
-       total(profiled * core_hours) / sum(core_hours) AS coverage
-FROM job_totals
-GROUP BY label HAVING missing_jobs > 0
-ORDER BY iif(:ordered, label, 0), missing_core_hours DESC, label;

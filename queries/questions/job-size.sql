@@ -1,13 +1,37 @@
--- The nodes of each job. Without job records, those of each run.
+-- question: How many nodes do jobs have, and are the profiled ones typical?
+-- position: 3
+-- about: jobs
+-- needs: jobs
+-- units.count: value
+-- plot.kind: cdf
+-- plot.title: The size of jobs
+-- plot.x: Nodes
 
--- name: jobs
--- The first column has the bits of enum population.
-SELECT profiled + CASE WHEN :judged THEN 2 * production ELSE 0 END, nodes, core_hours
-FROM chosen_job;
+-- view: distribution
+-- shape: job-distribution
+-- without-jobs: of_runs
+-- plot.log: x
+SELECT population, nodes AS value, core_hours FROM chosen_job;
 
--- name: groups
-SELECT grp, nodes, core_hours FROM grouped_job
-WHERE (NOT :only_profiled OR profiled) AND (NOT :only_production OR production);
+-- view: comparison
+-- shape: job-comparison
+-- plot.kind: bars
+-- plot.title: The size of profiled jobs and of the rest
+-- plot.x: Nodes
+-- plot.y: Jobs
+-- plot.keys: sample
+-- plot.series: p10 10th percentile
+-- plot.series: median Median
+-- plot.series: p90 90th percentile
+SELECT population, nodes AS value, core_hours FROM chosen_job;
 
--- name: runs
-SELECT 1, nodes, core_hours FROM chosen_run;
+-- view: groups
+-- shape: distribution
+-- options: by, population
+-- default.by: cluster
+-- plot.log: x
+SELECT grp, nodes AS value, core_hours FROM grouped_job
+WHERE NOT :population OR population & :population;
+
+-- table: of_runs
+SELECT 1 AS population, nodes AS value, core_hours FROM chosen_run;

@@ -1,13 +1,37 @@
--- The seconds of each job. Without job records, those of each run.
+-- question: How long do jobs take, and are the profiled ones typical?
+-- position: 4
+-- about: jobs
+-- needs: jobs
+-- units.seconds: value
+-- plot.kind: cdf
+-- plot.title: The length of jobs
+-- plot.x: Run time
+-- plot.log: x
 
--- name: jobs
--- The first column has the bits of enum population.
-SELECT profiled + CASE WHEN :judged THEN 2 * production ELSE 0 END, seconds, core_hours
-FROM chosen_job;
+-- view: distribution
+-- shape: job-distribution
+-- without-jobs: of_runs
+SELECT population, seconds AS value, core_hours FROM chosen_job;
 
--- name: groups
-SELECT grp, seconds, core_hours FROM grouped_job
-WHERE (NOT :only_profiled OR profiled) AND (NOT :only_production OR production);
+-- view: comparison
+-- shape: job-comparison
+-- plot.kind: bars
+-- plot.title: The length of profiled jobs and of the rest
+-- plot.x: Run time
+-- plot.y: Jobs
+-- plot.log: x
+-- plot.keys: sample
+-- plot.series: p10 10th percentile
+-- plot.series: median Median
+-- plot.series: p90 90th percentile
+SELECT population, seconds AS value, core_hours FROM chosen_job;
 
--- name: runs
-SELECT 1, seconds, core_hours FROM chosen_run;
+-- view: groups
+-- shape: distribution
+-- options: by, population
+-- default.by: cluster
+SELECT grp, seconds AS value, core_hours FROM grouped_job
+WHERE NOT :population OR population & :population;
+
+-- table: of_runs
+SELECT 1 AS population, seconds AS value, core_hours FROM chosen_run;

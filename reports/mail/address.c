@@ -41,9 +41,9 @@ bool address_is_valid(const char *address)
 int mailbox_parse(struct mailbox *mailbox, const char *text, struct error *err)
 {
     const char *open = strrchr(text, '<');
-    bool named = open && string_ends_with(text, ">");
-    *mailbox = (struct mailbox){.address = named ? mem_strndup(open + 1, strlen(open) - 2)
-                                                 : mem_strdup(text)};
+    bool named = open && g_str_has_suffix(text, ">");
+    *mailbox =
+        (struct mailbox){.address = named ? g_strndup(open + 1, strlen(open) - 2) : g_strdup(text)};
     if (!address_is_valid(mailbox->address))
         return error_set(err, "'%s' is not one address, such as support@example.org", text);
     if (!named)
@@ -51,7 +51,7 @@ int mailbox_parse(struct mailbox *mailbox, const char *text, struct error *err)
     const char *start = text + strspn(text, " \"");
     while (open > start && strchr(" \"", open[-1]))
         open--;
-    mailbox->name = open > start ? mem_strndup(start, (size_t)(open - start)) : NULL;
+    mailbox->name = open > start ? g_strndup(start, (size_t)(open - start)) : NULL;
     return 0;
 }
 
@@ -71,20 +71,20 @@ static char *next_word(char **rest)
 
 static char *lower_case(const char *string)
 {
-    char *copy = mem_strdup(string);
+    char *copy = g_strdup(string);
     for (char *at = copy; *at; at++)
         *at = (char)tolower((unsigned char)*at);
     return copy;
 }
 
-/* Every word counts: a title or a remark can only ever spare one user too many. */
+/* Every word is taken as a user or an address. At worst, a word of a title or remark opts out one
+ * user too many, which is safer than mailing one who refused. */
 static int read_opt_out(struct address_book *book, char *line, struct error *err)
 {
     (void)err;
     for (const char *word; (word = next_word(&line));) {
-        char *key = lower_case(word);
+        g_autofree char *key = lower_case(word);
         map_add(&book->opted_out, key, strlen(key), NULL);
-        free(key);
     }
     return 0;
 }
@@ -98,7 +98,7 @@ static int add_address(struct address_book *book, const char *user, const char *
     if (*known && strcasecmp(*known, address) != 0)
         return error_set(err, "%s has the address %s already", user, *known);
     if (!*known)
-        *known = mem_strdup(address);
+        *known = g_strdup(address);
     return 0;
 }
 
@@ -127,7 +127,7 @@ static int read_list(struct address_book *book, const char *path,
                      int (*read_line)(struct address_book *, char *, struct error *),
                      struct error *err)
 {
-    char *text = path ? file_read_text(path, LIST_LIMIT, err) : NULL;
+    g_autofree char *text = path ? file_read_text(path, LIST_LIMIT, err) : NULL;
     int result = path && !text ? -1 : 0;
     char *rest = text;
     char *line;
@@ -137,7 +137,6 @@ static int read_list(struct address_book *book, const char *path,
         if (read_line(book, line, err) < 0)
             result = error_context(err, "%s:%zu", path, number);
     }
-    free(text);
     return result;
 }
 
@@ -165,20 +164,17 @@ char *address_book_find(const struct address_book *book, const char *user)
 {
     char **known = map_find(&book->addresses, user, strlen(user));
     if (known)
-        return mem_strdup(*known);
-    char *address = book->domain ? mem_printf("%s@%s", user, book->domain) : NULL;
+        return g_strdup(*known);
+    g_autofree char *address = book->domain ? g_strdup_printf("%s@%s", user, book->domain) : NULL;
     if (address && address_is_valid(address))
-        return address;
-    free(address);
+        return g_steal_pointer(&address);
     return NULL;
 }
 
 static bool is_listed(const struct address_book *book, const char *word)
 {
-    char *key = lower_case(word);
-    bool listed = map_find(&book->opted_out, key, strlen(key)) != NULL;
-    free(key);
-    return listed;
+    g_autofree char *key = lower_case(word);
+    return map_find(&book->opted_out, key, strlen(key)) != NULL;
 }
 
 bool address_book_opted_out(const struct address_book *book, const char *user, const char *address)

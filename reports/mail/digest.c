@@ -1,7 +1,6 @@
 #include "reports/mail/digest.h"
 
 #include "base/format.h"
-#include "base/memory.h"
 #include "reports/page.h"
 
 enum { LARGEST_SAVINGS = 10 };
@@ -19,12 +18,11 @@ static const char *const outcome_names[OUTCOMES] = {"improved", "gone, but as mu
 /* The table for both formats, or null if it has no rows. */
 static json_t *take_table(struct table *table)
 {
-    struct text text = {0};
-    table_render(&text, table, TABLE_TEXT);
+    g_autoptr(GString) text = g_string_new(NULL);
+    table_render(text, table, TABLE_TEXT);
     json_t *value = !table_rows(table) ? json_null()
-                                       : json_pack("{so so}", "text", template_markup(text.data),
+                                       : json_pack("{so so}", "text", template_markup(text->str),
                                                    "html", page_table(table, SIZE_MAX));
-    text_free(&text);
     table_free(table);
     return value;
 }
@@ -44,38 +42,38 @@ static void add_finding_cells(struct table *table, const char *user, const char 
     table_add_text(table, rule->name);
 }
 
-static bool was_delivered(const struct letter *letter)
+static bool was_delivered(const struct message *message)
 {
-    return letter->state == LETTER_SENT || letter->state == LETTER_WRITTEN;
+    return message->state == MESSAGE_SENT || message->state == MESSAGE_WRITTEN;
 }
 
-static json_t *told_table(const struct letters *letters)
+static json_t *told_table(const struct messages *messages)
 {
     struct table table = {0};
     add_finding_columns(&table);
     table_add_column(&table, "core-hours", UNIT_NUMBER);
-    for (const struct letter *at = letters->items; at < letters->items + letters->count; at++) {
+    for (const struct message *at = messages->items; at < messages->items + messages->count; at++) {
         for (size_t i = 0; was_delivered(at) && i < at->told; i++) {
-            add_finding_cells(&table, at->user, at->points[i].app, at->points[i].rule);
-            table_add_real(&table, advice_shown_stake(at->points[i].core_hours));
+            add_finding_cells(&table, at->user, at->items[i].app, at->items[i].rule);
+            table_add_real(&table, at->items[i].core_hours);
         }
     }
     return take_table(&table);
 }
 
-static json_t *failure_table(const struct letters *letters)
+static json_t *failure_table(const struct messages *messages)
 {
-    static const char *const fates[LETTER_STATES] = {[LETTER_QUEUED] = "to be retried",
-                                                     [LETTER_SENDING] = "may have arrived",
-                                                     [LETTER_REFUSED] = "refused",
-                                                     [LETTER_UNCERTAIN] = "may have arrived",
-                                                     [LETTER_DROPPED] = "not sent"};
+    static const char *const fates[MESSAGE_STATES] = {[MESSAGE_QUEUED] = "to be retried",
+                                                      [MESSAGE_SENDING] = "may have arrived",
+                                                      [MESSAGE_REFUSED] = "refused",
+                                                      [MESSAGE_UNCERTAIN] = "may have arrived",
+                                                      [MESSAGE_DROPPED] = "not sent"};
     struct table table = {0};
     table_add_column(&table, "user", UNIT_PLAIN);
     table_add_column(&table, "address", UNIT_PLAIN);
     table_add_column(&table, "outcome", UNIT_PLAIN);
     table_add_column(&table, "why", UNIT_PLAIN);
-    for (const struct letter *at = letters->items; at < letters->items + letters->count; at++) {
+    for (const struct message *at = messages->items; at < messages->items + messages->count; at++) {
         if (!at->trouble)
             continue;
         table_add_text(&table, at->user);
@@ -88,13 +86,14 @@ static json_t *failure_table(const struct letters *letters)
 
 struct saving {
     const char *user, *app;
-    const struct topic *topic;
+    const struct finding_sum *finding_sum;
 };
 
 static void rank_saving(struct saving largest[LARGEST_SAVINGS], struct saving saving)
 {
-    for (size_t i = 0; i < LARGEST_SAVINGS && saving.topic; i++) {
-        if (!largest[i].topic || largest[i].topic->core_hours < saving.topic->core_hours) {
+    for (size_t i = 0; i < LARGEST_SAVINGS && saving.finding_sum; i++) {
+        if (!largest[i].finding_sum ||
+            largest[i].finding_sum->core_hours < saving.finding_sum->core_hours) {
             struct saving displaced = largest[i];
             largest[i] = saving;
             saving = displaced;
@@ -108,55 +107,55 @@ static json_t *savings_table(const struct digest *digest)
     struct saving largest[LARGEST_SAVINGS] = {0};
     for (size_t i = 0; i < digest->survey->accounts.count; i++) {
         const struct account *account = map_value_at(&digest->survey->accounts, i);
-        for (size_t p = 0; p < account->portfolio_count; p++) {
-            const struct portfolio *portfolio = account->portfolios[p];
-            for (size_t t = 0; t < portfolio->topic_count; t++)
-                if (!letter_topic_is_fixed(portfolio, &portfolio->topics[t], digest->policy))
-                    rank_saving(largest, (struct saving){account->user, portfolio->app,
-                                                         &portfolio->topics[t]});
+        for (size_t p = 0; p < account->user_app_count; p++) {
+            const struct user_app *user_app = account->user_apps[p];
+            for (size_t t = 0; t < user_app->finding_sum_count; t++)
+                if (!finding_is_fixed(user_app, &user_app->finding_sums[t], digest->policy))
+                    rank_saving(largest, (struct saving){account->user, user_app->app,
+                                                         &user_app->finding_sums[t]});
         }
     }
     struct table table = {0};
     add_finding_columns(&table);
     table_add_column(&table, "runs", UNIT_COUNT);
     table_add_column(&table, "core-hours", UNIT_NUMBER);
-    for (size_t i = 0; i < LARGEST_SAVINGS && largest[i].topic; i++) {
-        add_finding_cells(&table, largest[i].user, largest[i].app, largest[i].topic->rule);
-        table_add_integer(&table, largest[i].topic->runs);
-        table_add_real(&table, advice_shown_stake(largest[i].topic->core_hours));
+    for (size_t i = 0; i < LARGEST_SAVINGS && largest[i].finding_sum; i++) {
+        add_finding_cells(&table, largest[i].user, largest[i].app, largest[i].finding_sum->rule);
+        table_add_integer(&table, largest[i].finding_sum->runs);
+        table_add_real(&table, largest[i].finding_sum->core_hours);
     }
     return take_table(&table);
 }
 
-static double share_since(const struct precedent *precedent)
+static double share_since(const struct past_finding *past_finding)
 {
-    return survey_share(precedent->core_hours_since, precedent->held_core_hours_since,
-                        &precedent->since);
+    return survey_share(past_finding->core_hours_since, past_finding->held_core_hours_since,
+                        &past_finding->since);
 }
 
-static enum outcome outcome_of(const struct precedent *precedent)
+static enum outcome outcome_of(const struct past_finding *past_finding)
 {
-    if (share_since(precedent) > remaining_part * precedent->share)
+    if (share_since(past_finding) > remaining_part * past_finding->share)
         return UNCHANGED;
-    double saved = precedent->mpi_fraction - usage_mpi_fraction(&precedent->since);
-    bool about_mpi_time = precedent->rule->kind != RULE_SETUP;
-    return !about_mpi_time || saved >= saved_part * precedent->share ? IMPROVED : MOVED;
+    double saved = past_finding->mpi_fraction - usage_mpi_fraction(&past_finding->since);
+    bool about_mpi_time = past_finding->rule->kind != RULE_SETUP;
+    return !about_mpi_time || saved >= saved_part * past_finding->share ? IMPROVED : MOVED;
 }
 
 static void add_change(struct table *table, double before, double after)
 {
-    char *change = mem_printf("%s to %s", format_percent(before).text, format_percent(after).text);
+    g_autofree char *change =
+        g_strdup_printf("%s to %s", format_percent(before).text, format_percent(after).text);
     table_add_text(table, change);
-    free(change);
 }
 
-static void add_follow_up(struct table *table, const struct precedent *precedent)
+static void add_follow_up(struct table *table, const struct past_finding *past_finding)
 {
-    add_finding_cells(table, precedent->user, precedent->app, precedent->rule);
-    table_add_text(table, format_date(precedent->sent).text);
-    add_change(table, precedent->share, share_since(precedent));
-    add_change(table, precedent->mpi_fraction, usage_mpi_fraction(&precedent->since));
-    table_add_text(table, outcome_names[outcome_of(precedent)]);
+    add_finding_cells(table, past_finding->user, past_finding->app, past_finding->rule);
+    table_add_text(table, format_date(past_finding->sent).text);
+    add_change(table, past_finding->share, share_since(past_finding));
+    add_change(table, past_finding->mpi_fraction, usage_mpi_fraction(&past_finding->since));
+    table_add_text(table, outcome_names[outcome_of(past_finding)]);
 }
 
 static json_t *follow_up_values(const struct survey *survey)
@@ -169,38 +168,38 @@ static json_t *follow_up_values(const struct survey *survey)
     table_add_column(&table, "outcome", UNIT_PLAIN);
     json_int_t improved = 0;
     for (enum outcome outcome = 0; outcome < OUTCOMES; outcome++) {
-        for (size_t i = 0; i < survey->precedent_count; i++) {
-            const struct precedent *precedent = &survey->precedents[i];
-            if (precedent->since.runs && outcome_of(precedent) == outcome) {
-                add_follow_up(&table, precedent);
+        for (size_t i = 0; i < survey->past_finding_count; i++) {
+            const struct past_finding *past_finding = &survey->past_findings[i];
+            if (past_finding->since.runs && outcome_of(past_finding) == outcome) {
+                add_follow_up(&table, past_finding);
                 improved += outcome == IMPROVED;
             }
         }
     }
     json_int_t judged = (json_int_t)table_rows(&table);
-    if (!survey->precedent_count) {
+    if (!survey->past_finding_count) {
         table_free(&table);
         return json_null();
     }
-    return json_pack("{sI sI sI so}", "told", (json_int_t)survey->precedent_count, "judged", judged,
-                     "improved", improved, "table", take_table(&table));
+    return json_pack("{sI sI sI so}", "told", (json_int_t)survey->past_finding_count, "judged",
+                     judged, "improved", improved, "table", take_table(&table));
 }
 
 static void add_counts(json_t *values, const struct digest *digest)
 {
-    static const char *const verdict_names[VERDICTS] = {[VERDICT_NO_FINDING] = "no_finding",
-                                                        [VERDICT_TOO_SMALL] = "too_small",
-                                                        [VERDICT_TOLD_ALREADY] = "told_already",
-                                                        [VERDICT_OPTED_OUT] = "opted_out"};
-    for (enum letter_verdict verdict = 0; verdict < VERDICTS; verdict++)
-        if (verdict_names[verdict])
-            json_object_set_new(values, verdict_names[verdict],
-                                json_integer(digest->verdicts[verdict]));
+    static const char *const decision_names[DECISIONS] = {[DECISION_NO_FINDING] = "no_finding",
+                                                          [DECISION_TOO_SMALL] = "too_small",
+                                                          [DECISION_TOLD_ALREADY] = "told_already",
+                                                          [DECISION_OPTED_OUT] = "opted_out"};
+    for (enum message_decision decision = 0; decision < DECISIONS; decision++)
+        if (decision_names[decision])
+            json_object_set_new(values, decision_names[decision],
+                                json_integer(digest->decisions[decision]));
     json_int_t delivered = 0;
     json_int_t failed = 0;
-    for (size_t i = 0; i < digest->letters->count; i++) {
-        delivered += was_delivered(&digest->letters->items[i]);
-        failed += digest->letters->items[i].trouble != NULL;
+    for (size_t i = 0; i < digest->messages->count; i++) {
+        delivered += was_delivered(&digest->messages->items[i]);
+        failed += digest->messages->items[i].trouble != NULL;
     }
     json_object_set_new(values, "messages", json_integer(delivered));
     json_object_set_new(values, "failed", failed ? json_integer(failed) : json_null());
@@ -219,8 +218,8 @@ json_t *digest_values(json_t *common, const struct digest *digest)
     json_object_set_new(values, "runs", json_integer(survey->usage.runs));
     json_object_set_new(values, "core_hours", template_number(survey->usage.core_hours));
     json_object_set_new(values, "min_core_hours", template_number(digest->policy->min_core_hours));
-    json_object_set_new(values, "told", told_table(digest->letters));
-    json_object_set_new(values, "failures", failure_table(digest->letters));
+    json_object_set_new(values, "told", told_table(digest->messages));
+    json_object_set_new(values, "failures", failure_table(digest->messages));
     json_object_set_new(values, "savings", savings_table(digest));
     json_object_set_new(values, "follow_up", follow_up_values(survey));
     return values;

@@ -7,21 +7,21 @@
 #include "base/progress.h"
 #include "base/suggest.h"
 #include "reports/mail/digest.h"
-#include "reports/mail/post.h"
+#include "reports/mail/sender.h"
 
 struct feedback {
     const struct config *config;
     const struct feedback_request *request;
     struct advice_limits limits;
-    struct letter_policy policy;
+    struct message_policy policy;
     struct address_book book;
-    struct stationery letter_paper, digest_paper;
-    struct post post;
+    struct mail_templates message_templates, digest_templates;
+    struct sender sender;
     struct db *db;
     struct history *history;
 
     struct survey survey;
-    struct letters letters;
+    struct messages messages;
     struct digest digest;
     json_t *common_values;
 };
@@ -31,14 +31,14 @@ static int read_settings(struct feedback *feedback, struct error *err)
 {
     const struct config *config = feedback->config;
     const struct feedback_request *request = feedback->request;
-    feedback->policy = (struct letter_policy){config_number(config, "mail.min_core_hours"),
-                                              config_integer(config, "mail.fixed_after")};
-    feedback->letter_paper.wraps = true;
+    feedback->policy = (struct message_policy){config_number(config, "mail.min_core_hours"),
+                                               config_integer(config, "mail.fixed_after")};
+    feedback->message_templates.wraps = true;
     if (advice_read_limits(&feedback->limits, config, err) < 0 ||
         address_book_read(&feedback->book, config, err) < 0 ||
-        stationery_load(&feedback->letter_paper, "message", config, err) < 0 ||
-        stationery_load(&feedback->digest_paper, "digest", config, err) < 0 ||
-        post_open(&feedback->post, config, request->folder, request->redirect, err) < 0)
+        mail_templates_load(&feedback->message_templates, "message", config, err) < 0 ||
+        mail_templates_load(&feedback->digest_templates, "digest", config, err) < 0 ||
+        sender_open(&feedback->sender, config, request->folder, request->redirect, err) < 0)
         return -1;
     if (feedback->book.domain || config_text(config, "mail.addresses"))
         return 0;
@@ -52,11 +52,12 @@ static int survey_period(struct feedback *feedback, struct error *err)
 {
     bool for_real = !feedback->digest.is_trial;
     feedback->db = db_open(config_text(feedback->config, "site.db"), DB_READ, err);
-    if (!feedback->db || !(feedback->history = history_open(feedback->config, for_real, err)))
+    if (!feedback->db ||
+        !(feedback->history = history_open(feedback->config, for_real ? DB_CREATE : DB_READ, err)))
         return -1;
-    feedback->post.history = for_real ? feedback->history : NULL;
+    feedback->sender.history = for_real ? feedback->history : NULL;
     int64_t since = feedback->survey.from - (int64_t)feedback->limits.history;
-    if (history_precedents(feedback->history, since, &feedback->survey, err) < 0)
+    if (history_past_findings(feedback->history, since, &feedback->survey, err) < 0)
         return -1;
     return survey_run(&feedback->survey, feedback->db, &feedback->limits, err);
 }
@@ -71,29 +72,29 @@ static bool is_wanted(const struct feedback *feedback, const char *user)
 }
 
 /* Returns false if the user has opted out. */
-static bool address_letter(const struct feedback *feedback, struct letter *letter)
+static bool address_message(const struct feedback *feedback, struct message *message)
 {
-    free(letter->address);
-    letter->address = address_book_find(&feedback->book, letter->user);
-    if (!letter->address)
-        letter_set_state(letter, LETTER_DROPPED, "no address: add one to mail.addresses");
-    return !address_book_opted_out(&feedback->book, letter->user, letter->address);
+    free(message->address);
+    message->address = address_book_find(&feedback->book, message->user);
+    if (!message->address)
+        message_set_state(message, MESSAGE_DROPPED, "no address: add one to mail.addresses");
+    return !address_book_opted_out(&feedback->book, message->user, message->address);
 }
 
 static int consider_account(struct feedback *feedback, const struct account *account,
                             struct error *err)
 {
-    struct letter letter = {.user = mem_strdup(account->user), .account = account};
-    struct cooling cooling[RULE_COUNT];
-    bool welcome = address_letter(feedback, &letter);
-    int result = history_cooling(feedback->history, &letter, cooling, err);
-    enum letter_verdict verdict =
-        welcome ? letter_choose(&letter, &feedback->policy, cooling) : VERDICT_OPTED_OUT;
-    feedback->digest.verdicts[verdict]++;
-    if (verdict == VERDICT_LETTER)
-        *MEM_APPEND(feedback->letters.items, feedback->letters.count) = letter;
+    struct message message = {.user = g_strdup(account->user), .account = account};
+    struct cooldown cooldown[RULE_COUNT];
+    bool wants_mail = address_message(feedback, &message);
+    int result = history_cooldown(feedback->history, &message, cooldown, err);
+    enum message_decision decision =
+        wants_mail ? message_choose(&message, &feedback->policy, cooldown) : DECISION_OPTED_OUT;
+    feedback->digest.decisions[decision]++;
+    if (decision == DECISION_SEND)
+        *MEM_APPEND(feedback->messages.items, feedback->messages.count) = message;
     else
-        letter_free(&letter);
+        message_free(&message);
     return result;
 }
 
@@ -109,7 +110,7 @@ static void notice_absent_user(const struct survey *survey, const char *user)
     notice("%s has no run in the period that can give advice%s", user, suggestion.hint);
 }
 
-static int choose_new_letters(struct feedback *feedback, struct error *err)
+static int choose_new_messages(struct feedback *feedback, struct error *err)
 {
     for (const char *const *user = feedback->request->users; *user; user++)
         notice_absent_user(&feedback->survey, *user);
@@ -121,40 +122,40 @@ static int choose_new_letters(struct feedback *feedback, struct error *err)
     return 0;
 }
 
-static bool has_letter(const struct letters *letters, size_t count, const char *user)
+static bool has_message(const struct messages *messages, size_t count, const char *user)
 {
     for (size_t i = 0; i < count; i++)
-        if (strcmp(letters->items[i].user, user) == 0)
+        if (strcmp(messages->items[i].user, user) == 0)
             return true;
     return false;
 }
 
-/* A user may have moved or opted out since, and a newer letter makes the old one needless. */
-static int add_unfinished_letters(struct feedback *feedback, struct error *err)
+/* A user may have moved or opted out since, and a newer message makes the old one needless. */
+static int add_unfinished_messages(struct feedback *feedback, struct error *err)
 {
-    struct letters *letters = &feedback->letters;
-    size_t new_count = letters->count;
-    int result = history_unfinished(feedback->history, letters, err);
+    struct messages *messages = &feedback->messages;
+    size_t new_count = messages->count;
+    int result = history_unfinished(feedback->history, messages, err);
     size_t kept = new_count;
-    for (size_t i = new_count; i < letters->count; i++) {
-        struct letter *letter = &letters->items[i];
-        bool queued = letter->state == LETTER_QUEUED;
-        if (queued && !address_letter(feedback, letter))
-            letter_set_state(letter, LETTER_DROPPED, "the user has opted out since");
-        if (!is_wanted(feedback, letter->user) ||
-            (queued && has_letter(letters, new_count, letter->user)))
-            letter_free(letter);
+    for (size_t i = new_count; i < messages->count; i++) {
+        struct message *message = &messages->items[i];
+        bool queued = message->state == MESSAGE_QUEUED;
+        if (queued && !address_message(feedback, message))
+            message_set_state(message, MESSAGE_DROPPED, "the user has opted out since");
+        if (!is_wanted(feedback, message->user) ||
+            (queued && has_message(messages, new_count, message->user)))
+            message_free(message);
         else
-            letters->items[kept++] = *letter;
+            messages->items[kept++] = *message;
     }
-    letters->count = kept;
+    messages->count = kept;
     return result;
 }
 
 static int by_stake(const void *a, const void *b)
 {
-    const struct letter *left = a;
-    const struct letter *right = b;
+    const struct message *left = a;
+    const struct message *right = b;
     if (left->core_hours != right->core_hours)
         return left->core_hours < right->core_hours ? 1 : -1;
     return strcmp(left->user, right->user);
@@ -162,119 +163,117 @@ static int by_stake(const void *a, const void *b)
 
 static void apply_cap(struct feedback *feedback)
 {
-    struct letters *letters = &feedback->letters;
-    if (letters->count)
-        qsort(letters->items, letters->count, sizeof *letters->items, by_stake);
+    struct messages *messages = &feedback->messages;
+    if (messages->count)
+        qsort(messages->items, messages->count, sizeof *messages->items, by_stake);
     int64_t room = config_integer(feedback->config, "mail.max_messages");
     size_t kept = 0;
-    for (size_t i = 0; i < letters->count; i++) {
-        if (letters->items[i].state != LETTER_QUEUED || room-- > 0) {
-            letters->items[kept++] = letters->items[i];
+    for (size_t i = 0; i < messages->count; i++) {
+        if (messages->items[i].state != MESSAGE_QUEUED || room-- > 0) {
+            messages->items[kept++] = messages->items[i];
         } else {
-            letter_free(&letters->items[i]);
+            message_free(&messages->items[i]);
             feedback->digest.held_back++;
         }
     }
-    letters->count = kept;
+    messages->count = kept;
 }
 
-/* All are worded before any goes, so that a faulty template sends nothing. */
-static int word_letters(struct feedback *feedback, struct error *err)
+/* All messages are rendered before any is sent, so that a faulty template sends nothing. */
+static int render_messages(struct feedback *feedback, struct error *err)
 {
-    feedback->common_values = stationery_common_values(feedback->config, &feedback->survey,
-                                                       feedback->post.reply_to.address);
+    feedback->common_values = mail_templates_common_values(feedback->config, &feedback->survey,
+                                                           feedback->sender.reply_to.address);
     int result = 0;
-    for (size_t i = 0; result == 0 && i < feedback->letters.count; i++) {
-        struct letter *letter = &feedback->letters.items[i];
-        if (!letter->account)
+    for (size_t i = 0; result == 0 && i < feedback->messages.count; i++) {
+        struct message *message = &feedback->messages.items[i];
+        if (!message->account)
             continue;
-        json_t *values =
-            stationery_letter_values(feedback->common_values, &feedback->survey, letter);
-        result = stationery_fill(&feedback->letter_paper, values, &letter->wording, err);
-        json_decref(values);
+        json_auto_t *values =
+            mail_templates_message_values(feedback->common_values, &feedback->survey, message);
+        result = mail_templates_fill(&feedback->message_templates, values, &message->content, err);
     }
     return result;
 }
 
-static int post_letters(struct feedback *feedback, struct error *err)
+static int send_messages(struct feedback *feedback, struct error *err)
 {
-    struct letters *letters = &feedback->letters;
-    int result = feedback->post.history ? history_queue(feedback->history, letters, err) : 0;
-    struct progress progress = progress_start("Messages", (int64_t)letters->count);
-    for (size_t i = 0; result == 0 && i < letters->count; i++) {
-        if (letters->items[i].state == LETTER_QUEUED)
-            result = post_letter(&feedback->post, &letters->items[i], err);
+    struct messages *messages = &feedback->messages;
+    int result = feedback->sender.history ? history_queue(feedback->history, messages, err) : 0;
+    struct progress progress = progress_start("Messages", (int64_t)messages->count);
+    for (size_t i = 0; result == 0 && i < messages->count; i++) {
+        if (messages->items[i].state == MESSAGE_QUEUED)
+            result = sender_send_message(&feedback->sender, &messages->items[i], err);
         progress_update(&progress, (int64_t)i + 1);
     }
     progress_end(&progress);
     return result;
 }
 
-/* Staff are not mailed either when a run has done nothing. */
-static int tell_staff(struct feedback *feedback, struct text *digest, struct error *err)
+/* Staff get no digest by mail if there were no messages. */
+static int tell_staff(struct feedback *feedback, GString *digest, struct error *err)
 {
-    json_t *values = digest_values(feedback->common_values, &feedback->digest);
-    struct wording wording;
-    int result = stationery_fill(&feedback->digest_paper, values, &wording, err);
+    json_auto_t *values = digest_values(feedback->common_values, &feedback->digest);
+    struct mail_content content;
+    int result = mail_templates_fill(&feedback->digest_templates, values, &content, err);
     if (result == 0)
-        text_add(digest, wording.text);
-    if (result == 0 && (feedback->letters.count || feedback->digest.held_back))
-        result = post_digest(&feedback->post, &wording, err);
-    wording_free(&wording);
-    json_decref(values);
+        g_string_append(digest, content.text);
+    if (result == 0 && (feedback->messages.count || feedback->digest.held_back))
+        result = sender_send_digest(&feedback->sender, &content, err);
+    mail_content_free(&content);
     return result;
 }
 
 static int report_failures(const struct feedback *feedback, struct error *err)
 {
-    const struct letter *first = NULL;
+    const struct message *first = NULL;
     size_t count = 0;
-    for (size_t i = 0; i < feedback->letters.count; i++) {
-        const struct letter *letter = &feedback->letters.items[i];
-        if (letter->trouble && !count++)
-            first = letter;
+    for (size_t i = 0; i < feedback->messages.count; i++) {
+        const struct message *message = &feedback->messages.items[i];
+        if (message->trouble && !count++)
+            first = message;
     }
     if (!first)
         return 0;
     return error_set(err, "%zu of %zu messages failed, such as that for %s: %s", count,
-                     feedback->letters.count, first->user, first->trouble);
+                     feedback->messages.count, first->user, first->trouble);
 }
 
-static int run_stages(struct feedback *feedback, struct text *digest, struct error *err)
+static int run_stages(struct feedback *feedback, GString *digest, struct error *err)
 {
     if (read_settings(feedback, err) < 0 || survey_period(feedback, err) < 0 ||
-        choose_new_letters(feedback, err) < 0 || add_unfinished_letters(feedback, err) < 0)
+        choose_new_messages(feedback, err) < 0 || add_unfinished_messages(feedback, err) < 0)
         return -1;
     apply_cap(feedback);
-    if (word_letters(feedback, err) < 0 || post_letters(feedback, err) < 0)
+    if (render_messages(feedback, err) < 0 || send_messages(feedback, err) < 0)
         return -1;
     int result = tell_staff(feedback, digest, err);
     if (feedback->digest.held_back)
         notice("the cap, mail.max_messages, held back %s of the messages",
                format_count((double)feedback->digest.held_back).text);
-    /* With a folder nothing was tried, so a missing address is only something to know. */
+    /* Nothing is sent when writing to a folder, so a missing address is not an error. */
     return !feedback->request->folder && report_failures(feedback, err) < 0 ? -1 : result;
 }
 
 static void free_feedback(struct feedback *feedback)
 {
     json_decref(feedback->common_values);
-    letters_free(&feedback->letters);
+    messages_free(&feedback->messages);
     survey_free(&feedback->survey);
     history_close(feedback->history);
     db_close(feedback->db);
-    post_close(&feedback->post);
-    stationery_free(&feedback->letter_paper);
-    stationery_free(&feedback->digest_paper);
+    sender_close(&feedback->sender);
+    mail_templates_free(&feedback->message_templates);
+    mail_templates_free(&feedback->digest_templates);
     address_book_free(&feedback->book);
 }
 
 int feedback_run(const struct config *config, const struct feedback_request *request,
-                 struct text *digest, struct error *err)
+                 GString *digest, struct error *err)
 {
     struct feedback feedback = {config, request,
                                 .survey = {.from = request->from, .to = request->to}};
-    feedback.digest = (struct digest){&feedback.survey, &feedback.letters, &feedback.policy,
+    feedback.digest = (struct digest){&feedback.survey, &feedback.messages, &feedback.policy,
                                       .is_trial = request->folder || request->redirect};
     int result = run_stages(&feedback, digest, err);
     free_feedback(&feedback);
@@ -284,7 +283,7 @@ int feedback_run(const struct config *config, const struct feedback_request *req
 int feedback_check(const struct config *config, struct error *err)
 {
     struct feedback feedback = {.config = config, .request = &(struct feedback_request){0}};
-    int result = read_settings(&feedback, err) < 0 ? -1 : smtp_check(feedback.post.smtp, err);
+    int result = read_settings(&feedback, err) < 0 ? -1 : smtp_check(feedback.sender.smtp, err);
     free_feedback(&feedback);
     return result;
 }

@@ -14,7 +14,7 @@ struct feedback_request {
 /* Appends the digest's text to `digest`, even if some messages failed; that is an error too. The
  * history changes only when users get their mail, so neither a folder nor a trial touches it. */
 int feedback_run(const struct config *config, const struct feedback_request *request,
-                 struct text *digest, struct error *err);
+                 GString *digest, struct error *err);
 
 /* Checks the settings, lists and templates, and logs in to the mail server. It sends nothing. */
 int feedback_check(const struct config *config, struct error *err);

@@ -1,12 +1,12 @@
--- name: cooling
+-- name: cooldown
 -- A refusal counts only while the address stays the same, and tells the user of no run.
-SELECT rule, max(attempted), max(iif(state = 'refused', 0, newest_run))
+SELECT rule, max(attempted), max(CASE WHEN state = 'refused' THEN 0 ELSE newest_run END)
 FROM message JOIN finding ON finding.message = message.id
 WHERE user = ?1
   AND (state IN ('sending', 'sent', 'uncertain') OR (state = 'refused' AND address = ?2))
 GROUP BY rule;
 
--- name: precedents
+-- name: past_findings
 -- With min(), SQLite takes the other columns from the row of the first telling.
 SELECT user, app, rule, min(attempted), share, mpi_fraction
 FROM message JOIN finding ON finding.message = message.id
@@ -34,7 +34,16 @@ WHERE user = ?1 AND state = 'queued';
 -- name: update
 UPDATE message
 SET state = ?2, trouble = ?3, address = coalesce(?4, address),
-    attempted = iif(state = 'sending' OR ?2 = 'dropped', attempted, ?5),
-    text = iif(?2 IN ('queued', 'sending'), text, NULL),
-    html = iif(?2 IN ('queued', 'sending'), html, NULL)
+    attempted = CASE WHEN state = 'sending' OR ?2 = 'dropped' THEN attempted ELSE ?5 END,
+    text = CASE WHEN ?2 IN ('queued', 'sending') THEN text END,
+    html = CASE WHEN ?2 IN ('queued', 'sending') THEN html END
 WHERE id = ?1;
+
+-- name: messages
+SELECT id, user, written, state IN ('queued', 'sending') FROM message;
+
+-- name: delete_findings
+DELETE FROM finding WHERE message = ?1;
+
+-- name: delete_message
+DELETE FROM message WHERE id = ?1;

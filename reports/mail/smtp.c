@@ -4,7 +4,6 @@
 #include <math.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
@@ -22,7 +21,7 @@ struct smtp {
     struct error *err;
     size_t bytes_read;
     bool stopped;             /* by before_sending() */
-    bool recipient_named;     /* so a refusal is about this message alone */
+    bool recipient_named;     /* so a refusal concerns only this message */
     char reply[REPLY_LENGTH]; /* the server's first refusal */
 };
 
@@ -47,25 +46,24 @@ static int set_credentials(CURL *curl, const char *path, struct error *err)
     struct stat status;
     if (stat(path, &status) == 0 && status.st_mode & S_IROTH)
         return error_set(err, "anyone can read the password in %s: chmod 600 it", path);
-    char *text = file_read_text(path, CREDENTIALS_LIMIT, err);
+    g_autofree char *text = file_read_text(path, CREDENTIALS_LIMIT, err);
     if (!text)
         return -1;
     size_t length = strlen(text);
-    char *rest = string_trim(text);
-    const char *account = string_trim(strsep(&rest, "\n"));
-    const char *password = rest ? string_trim(rest) : "";
+    char *rest = g_strstrip(text);
+    const char *account = g_strstrip(strsep(&rest, "\n"));
+    const char *password = rest ? g_strstrip(rest) : "";
     int result = 0;
     if (!password[0] || strchr(password, '\n'))
         result = error_set(err, "%s must have two lines: the account, and the password", path);
     curl_easy_setopt(curl, CURLOPT_USERNAME, account);
     curl_easy_setopt(curl, CURLOPT_PASSWORD, password);
     explicit_bzero(text, length);
-    free(text);
     return result;
 }
 
 /* libcurl gives only the reply's code, and not which command it answered. */
-static int overhear(CURL *curl, curl_infotype type, char *data, size_t length, void *context)
+static int on_smtp_line(CURL *curl, curl_infotype type, char *data, size_t length, void *context)
 {
     (void)curl;
     struct smtp *smtp = context;
@@ -92,8 +90,8 @@ static size_t read_message(char *buffer, size_t size, size_t count, void *contex
         smtp->stopped = true;
         return CURL_READFUNC_ABORT;
     }
-    size_t length = MIN(size * count, message->data->length - smtp->bytes_read);
-    memcpy(buffer, message->data->data + smtp->bytes_read, length);
+    size_t length = MIN(size * count, message->data->len - smtp->bytes_read);
+    memcpy(buffer, message->data->str + smtp->bytes_read, length);
     smtp->bytes_read += length;
     return length;
 }
@@ -113,7 +111,7 @@ static int configure(struct smtp *smtp, const struct config *config, struct erro
     curl_easy_setopt(curl, CURLOPT_FORBID_REUSE, 1L);
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, smtp->failure);
     curl_easy_setopt(curl, CURLOPT_VERBOSE, 1L);
-    curl_easy_setopt(curl, CURLOPT_DEBUGFUNCTION, overhear);
+    curl_easy_setopt(curl, CURLOPT_DEBUGFUNCTION, on_smtp_line);
     curl_easy_setopt(curl, CURLOPT_DEBUGDATA, smtp);
     curl_easy_setopt(curl, CURLOPT_READFUNCTION, read_message);
     curl_easy_setopt(curl, CURLOPT_READDATA, smtp);
@@ -131,8 +129,8 @@ struct smtp *smtp_new(const struct config *config, struct error *err)
     const char *url = config_text(config, "mail.server");
     if (check_url(url, err) < 0)
         return NULL;
-    struct smtp *smtp = mem_alloc(1, sizeof *smtp);
-    smtp->url = mem_strdup(url);
+    struct smtp *smtp = g_malloc0(sizeof *smtp);
+    smtp->url = g_strdup(url);
     smtp->curl = curl_easy_init();
     if ((smtp->curl ? configure(smtp, config, err) : error_set(err, "cannot start libcurl")) == 0)
         return smtp;
@@ -187,8 +185,8 @@ static enum smtp_result classify_failure(const struct smtp *smtp)
         return SMTP_DOWN;
     if (!smtp->reply[0])
         return smtp->bytes_read ? SMTP_UNCERTAIN : SMTP_DEFERRED;
-    /* A refusal to relay is the site's to mend, and then the message should still go. */
-    bool policy = string_starts_with(smtp->reply, "530") || strstr(smtp->reply, " 5.7.");
+    /* A refusal to relay is an error in the site's set-up, so the message is tried again later. */
+    bool policy = g_str_has_prefix(smtp->reply, "530") || strstr(smtp->reply, " 5.7.");
     return smtp->reply[0] == '5' && !policy ? SMTP_REFUSED : SMTP_DEFERRED;
 }
 

@@ -19,7 +19,7 @@ enum smtp_result {
 
 struct smtp_message {
     const char *from, *to;
-    const struct text *data;
+    const GString *data;
     /* Called once, just before the first byte goes out; a failure stops that. May be NULL. */
     int (*before_sending)(void *context, struct error *err);
     void *context;

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "advice/scan.h"
 #include "base/memory.h"
-#include "reports/advice/scan.h"
 
 enum { LEAST_PEERS = 5 };
 
@@ -15,8 +15,8 @@ struct app_total {
     double mpi_fractions; /* summed over the users */
 };
 
-struct precedent_list {
-    struct precedent **items;
+struct past_finding_list {
+    struct past_finding **items;
     size_t count;
 };
 
@@ -37,50 +37,48 @@ static void add_usage(struct usage *usage, const struct run *run)
     usage->mpi_core_hours += run->core_hours * run->mpi_fraction;
 }
 
-static struct precedent_list *precedents_of(struct survey *survey, const char *user,
-                                            const char *app, bool add)
+static struct past_finding_list *past_findings_of(struct survey *survey, const char *user,
+                                                  const char *app, bool add)
 {
-    struct text key = {0};
-    text_add_bytes(&key, user, strlen(user) + 1);
-    text_add(&key, app);
-    struct precedent_list *list =
-        add ? map_add(&survey->precedents_by_name, key.data, key.length, NULL)
-            : map_find(&survey->precedents_by_name, key.data, key.length);
-    text_free(&key);
-    return list;
+    g_autoptr(GString) key = g_string_new(NULL);
+    g_string_append_len(key, user, (gssize)(strlen(user) + 1));
+    g_string_append(key, app);
+    return add ? map_add(&survey->past_findings_by_name, key->str, key->len, NULL)
+               : map_find(&survey->past_findings_by_name, key->str, key->len);
 }
 
-static struct portfolio *portfolio_of(struct survey *survey, struct account *account,
-                                      const struct scanned *scanned)
+static struct user_app *user_app_of(struct survey *survey, struct account *account,
+                                    const struct scanned *scanned)
 {
     int64_t key[] = {scanned->user_row, (int64_t)scanned->app_number};
     bool added;
-    struct portfolio *portfolio = map_add(&survey->portfolios, key, sizeof key, &added);
+    struct user_app *user_app = map_add(&survey->user_apps, key, sizeof key, &added);
     if (!added)
-        return portfolio;
-    portfolio->app = mem_strdup(scanned->subject.run->app);
-    portfolio->app_number = scanned->app_number;
-    portfolio->identified = scanned->identified;
-    portfolio->is_script = scanned->subject.run->script[0] != '\0';
-    const struct precedent_list *list = precedents_of(survey, account->user, portfolio->app, false);
+        return user_app;
+    user_app->app = g_strdup(scanned->input.run->app);
+    user_app->app_number = scanned->app_number;
+    user_app->identified = scanned->identified;
+    user_app->is_script = scanned->input.run->script != NULL;
+    const struct past_finding_list *list =
+        past_findings_of(survey, account->user, user_app->app, false);
     if (list) {
-        portfolio->precedents = list->items;
-        portfolio->precedent_count = list->count;
+        user_app->past_findings = list->items;
+        user_app->past_finding_count = list->count;
     }
-    *MEM_APPEND(account->portfolios, account->portfolio_count) = portfolio;
-    return portfolio;
+    *MEM_APPEND(account->user_apps, account->user_app_count) = user_app;
+    return user_app;
 }
 
-static struct topic *topic_of(struct portfolio *portfolio, const struct rule *rule)
+static struct finding_sum *finding_sum_of(struct user_app *user_app, const struct rule *rule)
 {
-    for (size_t i = 0; i < portfolio->topic_count; i++)
-        if (portfolio->topics[i].rule == rule)
-            return &portfolio->topics[i];
-    /* Most have one topic or two, and there are many portfolios: so no room to spare. */
-    portfolio->topics =
-        mem_resize(portfolio->topics, portfolio->topic_count + 1, sizeof(struct topic));
-    portfolio->topics[portfolio->topic_count] = (struct topic){.rule = rule};
-    return &portfolio->topics[portfolio->topic_count++];
+    for (size_t i = 0; i < user_app->finding_sum_count; i++)
+        if (user_app->finding_sums[i].rule == rule)
+            return &user_app->finding_sums[i];
+    /* Grown by one, because there are many of these arrays and most have one or two elements. */
+    user_app->finding_sums = g_realloc_n(user_app->finding_sums, user_app->finding_sum_count + 1,
+                                         sizeof(struct finding_sum));
+    user_app->finding_sums[user_app->finding_sum_count] = (struct finding_sum){.rule = rule};
+    return &user_app->finding_sums[user_app->finding_sum_count++];
 }
 
 static const char *id_of(const struct run *run)
@@ -88,63 +86,63 @@ static const char *id_of(const struct run *run)
     return run->job_id ? run->job_id : run->id;
 }
 
-static void set_citation(struct citation *citation, const struct run *run, double core_hours)
+static void set_job_ref(struct job_ref *job_ref, const struct run *run, double core_hours)
 {
-    free(citation->id);
-    *citation = (struct citation){mem_strdup(id_of(run)), run->job_id != NULL, core_hours};
+    free(job_ref->id);
+    *job_ref = (struct job_ref){g_strdup(id_of(run)), run->job_id != NULL, core_hours};
 }
 
-static void cite(struct topic *topic, const struct run *run, double core_hours)
+static void add_job_ref(struct finding_sum *finding_sum, const struct run *run, double core_hours)
 {
-    struct citation *list = topic->citations;
+    struct job_ref *list = finding_sum->job_refs;
     size_t place = 0;
-    while (place + 1 < MOST_CITATIONS && list[place].id && strcmp(list[place].id, id_of(run)) != 0)
+    while (place + 1 < MOST_JOB_REFS && list[place].id && strcmp(list[place].id, id_of(run)) != 0)
         place++;
     if (list[place].id && strcmp(list[place].id, id_of(run)) == 0) {
         list[place].core_hours += core_hours;
     } else {
-        topic->has_more_citations |= list[place].id != NULL;
+        finding_sum->has_more_job_refs |= list[place].id != NULL;
         if (list[place].id && list[place].core_hours >= core_hours)
             return;
-        set_citation(&list[place], run, core_hours);
+        set_job_ref(&list[place], run, core_hours);
     }
     for (; place && list[place - 1].core_hours < list[place].core_hours; place--) {
-        struct citation larger = list[place];
+        struct job_ref larger = list[place];
         list[place] = list[place - 1];
         list[place - 1] = larger;
     }
 }
 
-static void add_finding(struct portfolio *portfolio, const struct run *run,
+static void add_finding(struct user_app *user_app, const struct run *run,
                         const struct finding *finding)
 {
-    struct topic *topic = topic_of(portfolio, finding->rule);
-    topic->runs++;
-    topic->core_hours += finding->core_hours;
-    topic->held_core_hours += finding->core_hours / finding->share;
-    cite(topic, run, finding->core_hours);
-    topic->newest.started = run->started;
-    topic->newest.core_hours = run->core_hours;
-    topic->newest.usage = portfolio->usage;
-    if (finding->core_hours > topic->example.finding.core_hours) {
-        topic->example.finding = *finding;
-        set_citation(&topic->example.citation, run, finding->core_hours);
-        topic->example.started = run->started;
-        topic->example.seconds = run->seconds;
-        topic->example.ranks = (double)run->ranks;
+    struct finding_sum *finding_sum = finding_sum_of(user_app, finding->rule);
+    finding_sum->runs++;
+    finding_sum->core_hours += finding->core_hours;
+    finding_sum->held_core_hours += finding->core_hours / finding->share;
+    add_job_ref(finding_sum, run, finding->core_hours);
+    finding_sum->newest.started = run->started;
+    finding_sum->newest.core_hours = run->core_hours;
+    finding_sum->newest.usage = user_app->usage;
+    if (finding->core_hours > finding_sum->example.finding.core_hours) {
+        finding_sum->example.finding = *finding;
+        set_job_ref(&finding_sum->example.job_ref, run, finding->core_hours);
+        finding_sum->example.started = run->started;
+        finding_sum->example.seconds = run->seconds;
+        finding_sum->example.ranks = (double)run->ranks;
     }
 }
 
-static void follow_up(struct precedent *precedent, const struct run *run,
+static void follow_up(struct past_finding *past_finding, const struct run *run,
                       const struct advice *advice)
 {
-    if (run->started < (double)precedent->sent)
+    if (run->started < (double)past_finding->sent)
         return;
-    add_usage(&precedent->since, run);
+    add_usage(&past_finding->since, run);
     for (const struct finding *at = advice->findings; at < advice->findings + advice->count; at++) {
-        if (at->rule == precedent->rule && at->core_hours > 0) {
-            precedent->core_hours_since += at->core_hours;
-            precedent->held_core_hours_since += at->core_hours / at->share;
+        if (at->rule == past_finding->rule && at->core_hours > 0) {
+            past_finding->core_hours_since += at->core_hours;
+            past_finding->held_core_hours_since += at->core_hours / at->share;
         }
     }
 }
@@ -152,37 +150,37 @@ static void follow_up(struct precedent *precedent, const struct run *run,
 static void visit(void *context, const struct scanned *scanned)
 {
     struct survey *survey = context;
-    const struct run *run = scanned->subject.run;
-    if (!(run->core_hours > 0) || advice_withheld(run, scanned->subject.limits))
+    const struct run *run = scanned->input.run;
+    if (!(run->core_hours > 0) || advice_withheld(run, scanned->input.limits))
         return;
     struct account *account =
         map_add(&survey->accounts, &scanned->user_row, sizeof scanned->user_row, NULL);
     if (!account->user)
-        account->user = mem_strdup(run->user);
-    struct portfolio *portfolio = portfolio_of(survey, account, scanned);
+        account->user = g_strdup(run->user);
+    struct user_app *user_app = user_app_of(survey, account, scanned);
     add_usage(&survey->usage, run);
     add_usage(&account->usage, run);
-    add_usage(&portfolio->usage, run);
+    add_usage(&user_app->usage, run);
     account->synthetic |= (run->flags & RUN_SYNTHETIC) != 0;
     survey->synthetic |= account->synthetic;
 
     struct advice advice;
-    advice_judge(&scanned->subject, &advice);
+    advice_for_run(&scanned->input, &advice);
     for (size_t i = 0; i < advice.count; i++)
         if (advice.findings[i].core_hours > 0)
-            add_finding(portfolio, run, &advice.findings[i]);
-    for (size_t i = 0; i < portfolio->precedent_count; i++)
-        follow_up(portfolio->precedents[i], run, &advice);
+            add_finding(user_app, run, &advice.findings[i]);
+    for (size_t i = 0; i < user_app->past_finding_count; i++)
+        follow_up(user_app->past_findings[i], run, &advice);
 }
 
 static void sum_apps(struct survey *survey)
 {
-    for (size_t i = 0; i < survey->portfolios.count; i++) {
-        const struct portfolio *portfolio = map_value_at(&survey->portfolios, i);
+    for (size_t i = 0; i < survey->user_apps.count; i++) {
+        const struct user_app *user_app = map_value_at(&survey->user_apps, i);
         struct app_total *total =
-            map_add(&survey->apps, &portfolio->app_number, sizeof portfolio->app_number, NULL);
+            map_add(&survey->apps, &user_app->app_number, sizeof user_app->app_number, NULL);
         total->users++;
-        total->mpi_fractions += usage_mpi_fraction(&portfolio->usage);
+        total->mpi_fractions += usage_mpi_fraction(&user_app->usage);
     }
 }
 
@@ -190,13 +188,14 @@ int survey_run(struct survey *survey, struct db *db, const struct advice_limits 
                struct error *err)
 {
     survey->accounts = MAP_OF(struct account);
-    survey->portfolios = MAP_OF(struct portfolio);
+    survey->user_apps = MAP_OF(struct user_app);
     survey->apps = MAP_OF(struct app_total);
-    survey->precedents_by_name = MAP_OF(struct precedent_list);
-    for (size_t i = 0; i < survey->precedent_count; i++) {
-        struct precedent *precedent = &survey->precedents[i];
-        struct precedent_list *list = precedents_of(survey, precedent->user, precedent->app, true);
-        *MEM_APPEND(list->items, list->count) = precedent;
+    survey->past_findings_by_name = MAP_OF(struct past_finding_list);
+    for (size_t i = 0; i < survey->past_finding_count; i++) {
+        struct past_finding *past_finding = &survey->past_findings[i];
+        struct past_finding_list *list =
+            past_findings_of(survey, past_finding->user, past_finding->app, true);
+        *MEM_APPEND(list->items, list->count) = past_finding;
     }
     struct scan_request request = {limits, survey->from, survey->to, .visit = visit,
                                    .context = survey};
@@ -207,56 +206,55 @@ int survey_run(struct survey *survey, struct db *db, const struct advice_limits 
 }
 
 /* Two users' train.py are two programs. */
-static bool names_one_program(const struct portfolio *portfolio)
+static bool names_one_program(const struct user_app *user_app)
 {
-    for (size_t i = 0; i < COUNT_OF(generic_names); i++)
-        if (strcmp(portfolio->app, generic_names[i]) == 0)
+    for (size_t i = 0; i < G_N_ELEMENTS(generic_names); i++)
+        if (strcmp(user_app->app, generic_names[i]) == 0)
             return false;
-    return portfolio->identified || !portfolio->is_script;
+    return user_app->identified || !user_app->is_script;
 }
 
-bool survey_peers(const struct survey *survey, const struct portfolio *portfolio,
-                  struct peers *peers)
+bool survey_peers(const struct survey *survey, const struct user_app *user_app, struct peers *peers)
 {
     const struct app_total *total =
-        map_find(&survey->apps, &portfolio->app_number, sizeof portfolio->app_number);
-    if (total->users - 1 < LEAST_PEERS || !names_one_program(portfolio))
+        map_find(&survey->apps, &user_app->app_number, sizeof user_app->app_number);
+    if (total->users - 1 < LEAST_PEERS || !names_one_program(user_app))
         return false;
     peers->users = total->users - 1;
-    peers->mpi_fraction = fmax(total->mpi_fractions - usage_mpi_fraction(&portfolio->usage), 0) /
-                          (double)peers->users;
+    peers->mpi_fraction =
+        fmax(total->mpi_fractions - usage_mpi_fraction(&user_app->usage), 0) / (double)peers->users;
     return true;
 }
 
-static void free_portfolio(struct portfolio *portfolio)
+static void free_user_app(struct user_app *user_app)
 {
-    for (size_t i = 0; i < portfolio->topic_count; i++) {
-        for (size_t place = 0; place < MOST_CITATIONS; place++)
-            free(portfolio->topics[i].citations[place].id);
-        free(portfolio->topics[i].example.citation.id);
+    for (size_t i = 0; i < user_app->finding_sum_count; i++) {
+        for (size_t place = 0; place < MOST_JOB_REFS; place++)
+            free(user_app->finding_sums[i].job_refs[place].id);
+        free(user_app->finding_sums[i].example.job_ref.id);
     }
-    free(portfolio->topics);
-    free(portfolio->app);
+    free(user_app->finding_sums);
+    free(user_app->app);
 }
 
 void survey_free(struct survey *survey)
 {
-    for (size_t i = 0; i < survey->portfolios.count; i++)
-        free_portfolio(map_value_at(&survey->portfolios, i));
+    for (size_t i = 0; i < survey->user_apps.count; i++)
+        free_user_app(map_value_at(&survey->user_apps, i));
     for (size_t i = 0; i < survey->accounts.count; i++) {
         struct account *account = map_value_at(&survey->accounts, i);
         free(account->user);
-        free(account->portfolios);
+        free(account->user_apps);
     }
-    for (size_t i = 0; i < survey->precedents_by_name.count; i++)
-        free(((struct precedent_list *)map_value_at(&survey->precedents_by_name, i))->items);
-    for (size_t i = 0; i < survey->precedent_count; i++) {
-        free(survey->precedents[i].user);
-        free(survey->precedents[i].app);
+    for (size_t i = 0; i < survey->past_findings_by_name.count; i++)
+        free(((struct past_finding_list *)map_value_at(&survey->past_findings_by_name, i))->items);
+    for (size_t i = 0; i < survey->past_finding_count; i++) {
+        free(survey->past_findings[i].user);
+        free(survey->past_findings[i].app);
     }
-    free(survey->precedents);
+    free(survey->past_findings);
     map_free(&survey->accounts);
-    map_free(&survey->portfolios);
+    map_free(&survey->user_apps);
     map_free(&survey->apps);
-    map_free(&survey->precedents_by_name);
+    map_free(&survey->past_findings_by_name);
 }

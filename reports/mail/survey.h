@@ -2,9 +2,9 @@
  * can give advice. */
 #pragma once
 
+#include "advice/advice.h"
 #include "base/map.h"
 #include "db/db.h"
-#include "reports/advice/advice.h"
 
 struct usage {
     int64_t runs;
@@ -15,74 +15,74 @@ struct usage {
 double usage_mpi_fraction(const struct usage *usage);
 
 /* A job, or a run outside any. */
-struct citation {
+struct job_ref {
     char *id;
     bool is_job;
     double core_hours; /* at stake */
 };
 
-enum { MOST_CITATIONS = 5 };
+enum { MOST_JOB_REFS = 5 };
 
 /* One rule's findings in one user's runs of one application. */
-struct topic {
+struct finding_sum {
     const struct rule *rule;
     int64_t runs;
-    double core_hours;                         /* at stake */
-    double held_core_hours;                    /* all that those runs held, idle cores included */
-    struct citation citations[MOST_CITATIONS]; /* the most at stake first; unused ones have no id */
-    bool has_more_citations;
+    double core_hours;                      /* at stake */
+    double held_core_hours;                 /* all that those runs held, idle cores included */
+    struct job_ref job_refs[MOST_JOB_REFS]; /* the most at stake first; unused ones have no id */
+    bool has_more_job_refs;
 
     struct {
         struct finding finding;
-        struct citation citation;
+        struct job_ref job_ref;
         double started, seconds, ranks;
     } example; /* the run with the most at stake */
 
     struct {
         double started, core_hours;
-        struct usage usage; /* of the portfolio, up to and with this run */
+        struct usage usage; /* of the user's application, up to and with this run */
     } newest;
 };
 
 /* One user's runs of one application. */
-struct portfolio {
+struct user_app {
     char *app;
     size_t app_number;
     bool identified; /* by a pattern */
     bool is_script;
     struct usage usage;
-    struct topic *topics;
-    size_t topic_count;
-    struct precedent **precedents;
-    size_t precedent_count;
+    struct finding_sum *finding_sums;
+    size_t finding_sum_count;
+    struct past_finding **past_findings;
+    size_t past_finding_count;
 };
 
 struct account {
     char *user;
     struct usage usage;
     bool synthetic;
-    struct portfolio **portfolios;
-    size_t portfolio_count;
+    struct user_app **user_apps;
+    size_t user_app_count;
 };
 
-/* Advice that was sent earlier, and how the runs that started after it went. */
-struct precedent {
+/* A finding that was mailed earlier, and the sums of the runs that started after that. */
+struct past_finding {
     char *user, *app;
     const struct rule *rule;
     int64_t sent;
     double share, mpi_fraction; /* when it was sent */
     struct usage since;
-    double core_hours_since, held_core_hours_since; /* as in a topic */
+    double core_hours_since, held_core_hours_since; /* as in a finding */
 };
 
-/* Fill in the first three lines, and leave the rest zero. */
+/* Set `from`, `to` and the past findings, and leave the rest zero. */
 struct survey {
     int64_t from, to;
-    struct precedent *precedents; /* the survey frees them */
-    size_t precedent_count;
+    struct past_finding *past_findings; /* the survey frees them */
+    size_t past_finding_count;
 
     struct map accounts; /* of struct account */
-    struct map portfolios, apps, precedents_by_name;
+    struct map user_apps, apps, past_findings_by_name;
     struct usage usage;
     bool synthetic;
 };
@@ -94,13 +94,13 @@ void survey_free(struct survey *survey);
 /* The share of an application's core-hours that is at stake. */
 double survey_share(double core_hours, double held_core_hours, const struct usage *usage);
 
-/* How the others who ran the application did. Each counts once, so that no one's runs show through.
- */
+/* The other users of the application. It is a mean over users, so that one heavy user's figures
+ * cannot be read from it. */
 struct peers {
     int64_t users;
     double mpi_fraction;
 };
 
-/* False if they are too few to stay unknown, or if the name says nothing of the program. */
-bool survey_peers(const struct survey *survey, const struct portfolio *portfolio,
+/* False if there are too few of them to stay anonymous, or if the application's name is generic. */
+bool survey_peers(const struct survey *survey, const struct user_app *user_app,
                   struct peers *peers);

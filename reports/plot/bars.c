@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/map.h"
-#include "base/memory.h"
 #include "reports/plot/canvas.h"
 
 enum { BAR = 15, THIN_BAR = 14, X_TICK_SPACING = 60, WIDEST_COLUMN = 64, SEGMENT_PADDING = 6 };
@@ -88,11 +87,10 @@ static bool has_error_bars(const struct plot *plot)
 static void fill(struct bars *bars, const struct plot_mark *mark, struct box box)
 {
     const struct plot *plot = bars->canvas->plot;
-    char *hover = describe_mark(plot, mark, mark->label, bars->axis, mark->value);
+    g_autofree char *hover = describe_mark(plot, mark, mark->label, bars->axis, mark->value);
     bool under_error_bar = plot->series_count == 1 && has_error_bars(plot);
     canvas_box(bars->canvas, box, under_error_bar ? LIGHT_BLUE : series_colour(plot, mark->series),
                hover);
-    free(hover);
 }
 
 static void label_segment(struct bars *bars, const struct plot_mark *mark, struct box box)
@@ -101,11 +99,11 @@ static void label_segment(struct bars *bars, const struct plot_mark *mark, struc
     if (canvas_text_width(label.text) + SEGMENT_PADDING > box.width)
         return;
     bool on_dark = strcmp(series_colour(bars->canvas->plot, mark->series), DARK_BLUE) == 0;
-    text_add(&bars->canvas->svg, "<g pointer-events=\"none\">");
+    g_string_append(bars->canvas->svg, "<g pointer-events=\"none\">");
     canvas_text(bars->canvas, box.x + box.width / 2, box.y + box.height / 2 + TEXT_MIDDLE,
                 label.text,
-                (struct lettering){.anchor = "middle", .ink = on_dark ? PAPER : "#000"});
-    text_add(&bars->canvas->svg, "</g>");
+                (struct text_style){.anchor = "middle", .colour = on_dark ? BACKGROUND : "#000"});
+    g_string_append(bars->canvas->svg, "</g>");
 }
 
 static void draw_bar(struct bars *bars, const struct plot_mark *mark)
@@ -132,7 +130,7 @@ static void draw_bar(struct bars *bars, const struct plot_mark *mark)
     canvas_text(canvas, end + TEXT_MIDDLE, middle + TEXT_MIDDLE,
                 !isfinite(mark->value) ? "unknown"
                                        : abbreviate_value(mark->value, bars->axis->unit).text,
-                (struct lettering){.halo = true});
+                (struct text_style){.halo = true});
 }
 
 /* The room that the values need beyond the ends of the bars. */
@@ -153,13 +151,15 @@ static void label_rows(const struct bars *bars, double height, bool above)
         double y = bars->first + (double)i * bars->pitch;
         const char *label = map_key_at(&bars->groups, i);
         if (above)
-            canvas_text(
-                bars->canvas, bars->scale.from, y - TEXT_MIDDLE, label,
-                (struct lettering){.ink = INK, .halo = true, .room = bars->canvas->width - GAP});
+            canvas_text(bars->canvas, bars->scale.from, y - TEXT_MIDDLE, label,
+                        (struct text_style){.colour = TEXT_COLOUR,
+                                            .halo = true,
+                                            .room = bars->canvas->width - GAP});
         else
             canvas_text(bars->canvas, bars->scale.from - GAP, y + height / 2 + TEXT_MIDDLE, label,
-                        (struct lettering){
-                            .anchor = "end", .ink = INK, .room = bars->scale.from - GAP + 1});
+                        (struct text_style){.anchor = "end",
+                                            .colour = TEXT_COLOUR,
+                                            .room = bars->scale.from - GAP + 1});
     }
 }
 
@@ -207,7 +207,7 @@ static void label_columns(const struct bars *bars)
             continue;
         canvas_line(canvas, at, bars->scale.from, at, bars->scale.from + TEXT_MIDDLE, AXIS_INK);
         canvas_text(canvas, middle, bars->scale.from + LINE_HEIGHT, label,
-                    (struct lettering){.anchor = "middle", .room = room});
+                    (struct text_style){.anchor = "middle", .room = room});
         free_from = middle + half;
     }
 }

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/escape.h"
-#include "base/memory.h"
 
 #define ELLIPSIS "\xe2\x80\xa6"
 #define BOLD_WIDENING 1.07
@@ -52,66 +51,66 @@ static size_t fitting_length(const char *string, double room)
 void canvas_end_shape(struct canvas *canvas, const char *element, const char *hover)
 {
     if (!hover) {
-        text_add(&canvas->svg, "/>\n");
+        g_string_append(canvas->svg, "/>\n");
         return;
     }
-    text_add(&canvas->svg, "><title>");
-    escape_html(&canvas->svg, hover);
-    text_printf(&canvas->svg, "</title></%s>\n", element);
+    g_string_append(canvas->svg, "><title>");
+    escape_html(canvas->svg, hover);
+    g_string_append_printf(canvas->svg, "</title></%s>\n", element);
 }
 
 void canvas_text(struct canvas *canvas, double x, double y, const char *string,
-                 struct lettering lettering)
+                 struct text_style style)
 {
-    struct text *svg = &canvas->svg;
-    text_printf(svg, "<text x=\"%.1f\" y=\"%.1f\"", x, y);
-    if (lettering.anchor)
-        text_printf(svg, " text-anchor=\"%s\"", lettering.anchor);
-    if (lettering.ink)
-        text_printf(svg, " fill=\"%s\"", lettering.ink);
-    if (lettering.halo)
-        text_add(svg, " stroke=\"" PAPER "\" stroke-width=\"3\" paint-order=\"stroke\"");
-    text_add(svg, lettering.bold ? " font-weight=\"bold\">" : ">");
-    if (lettering.room > 0 && canvas_text_width(string) > lettering.room) {
-        char *start = mem_strndup(string, fitting_length(string, lettering.room - FONT_SIZE));
+    GString *svg = canvas->svg;
+    g_string_append_printf(svg, "<text x=\"%.1f\" y=\"%.1f\"", x, y);
+    if (style.anchor)
+        g_string_append_printf(svg, " text-anchor=\"%s\"", style.anchor);
+    if (style.colour)
+        g_string_append_printf(svg, " fill=\"%s\"", style.colour);
+    if (style.halo)
+        g_string_append(svg,
+                        " stroke=\"" BACKGROUND "\" stroke-width=\"3\" paint-order=\"stroke\"");
+    g_string_append(svg, style.bold ? " font-weight=\"bold\">" : ">");
+    if (style.room > 0 && canvas_text_width(string) > style.room) {
+        g_autofree char *start = g_strndup(string, fitting_length(string, style.room - FONT_SIZE));
         escape_html(svg, start);
-        text_add(svg, ELLIPSIS "<title>");
+        g_string_append(svg, ELLIPSIS "<title>");
         escape_html(svg, string);
-        text_add(svg, "</title>");
-        free(start);
+        g_string_append(svg, "</title>");
     } else {
         escape_html(svg, string);
     }
-    text_add(svg, "</text>\n");
+    g_string_append(svg, "</text>\n");
 }
 
-void canvas_paragraph(struct canvas *canvas, const char *prose, struct lettering lettering)
+void canvas_paragraph(struct canvas *canvas, const char *prose, struct text_style style)
 {
     while (*prose) {
-        size_t length = fitting_length(prose, canvas->width / (lettering.bold ? BOLD_WIDENING : 1));
+        size_t length = fitting_length(prose, canvas->width / (style.bold ? BOLD_WIDENING : 1));
         const char *space = prose[length] ? memrchr(prose, ' ', length + 1) : NULL;
         if (space && space > prose)
             length = (size_t)(space - prose);
-        char *line = mem_strndup(prose, length ? length : 1);
-        canvas_text(canvas, 0, canvas->top + FONT_SIZE, line, lettering);
+        g_autofree char *line = g_strndup(prose, length ? length : 1);
+        canvas_text(canvas, 0, canvas->top + FONT_SIZE, line, style);
         canvas->top += LINE_HEIGHT;
         prose += strlen(line);
         prose += strspn(prose, " ");
-        free(line);
     }
 }
 
-void canvas_line(struct canvas *canvas, double x1, double y1, double x2, double y2, const char *ink)
+void canvas_line(struct canvas *canvas, double x1, double y1, double x2, double y2,
+                 const char *colour)
 {
-    text_printf(&canvas->svg, "<path d=\"M%.1f %.1fL%.1f %.1f\" stroke=\"%s\"/>\n", x1, y1, x2, y2,
-                ink);
+    g_string_append_printf(canvas->svg, "<path d=\"M%.1f %.1fL%.1f %.1f\" stroke=\"%s\"/>\n", x1,
+                           y1, x2, y2, colour);
 }
 
 void canvas_box(struct canvas *canvas, struct box box, const char *fill, const char *hover)
 {
-    text_printf(&canvas->svg,
-                "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\" fill=\"%s\"", box.x,
-                box.y, fmax(box.width, 0), fmax(box.height, 0), fill);
+    g_string_append_printf(canvas->svg,
+                           "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\" fill=\"%s\"",
+                           box.x, box.y, fmax(box.width, 0), fmax(box.height, 0), fill);
     canvas_end_shape(canvas, "rect", hover);
 }
 
@@ -119,21 +118,21 @@ void canvas_error_bar(struct canvas *canvas, double x1, double y1, double x2, do
 {
     double across_x = y1 == y2 ? 0 : CAP;
     double across_y = CAP - across_x;
-    canvas_line(canvas, x1, y1, x2, y2, INK);
-    canvas_line(canvas, x1 - across_x, y1 - across_y, x1 + across_x, y1 + across_y, INK);
-    canvas_line(canvas, x2 - across_x, y2 - across_y, x2 + across_x, y2 + across_y, INK);
+    canvas_line(canvas, x1, y1, x2, y2, TEXT_COLOUR);
+    canvas_line(canvas, x1 - across_x, y1 - across_y, x1 + across_x, y1 + across_y, TEXT_COLOUR);
+    canvas_line(canvas, x2 - across_x, y2 - across_y, x2 + across_x, y2 + across_y, TEXT_COLOUR);
 }
 
 const char *series_colour(const struct plot *plot, size_t series)
 {
     static const char *const colours[] = {DARK_BLUE,  "#e69f00", "#009e73", "#cc79a7",
                                           LIGHT_BLUE, "#d55e00", "#f0e442"};
-    if (series < plot->series_count && string_starts_with(plot->series[series], "Other"))
+    if (series < plot->series_count && g_str_has_prefix(plot->series[series], "Other"))
         return "#c3cad1";
     /* Yellow is too faint for a line. */
-    if (plot->kind <= PLOT_POINTS && series + 1 == COUNT_OF(colours))
-        return INK;
-    return colours[series % COUNT_OF(colours)];
+    if (plot->kind <= PLOT_POINTS && series + 1 == G_N_ELEMENTS(colours))
+        return TEXT_COLOUR;
+    return colours[series % G_N_ELEMENTS(colours)];
 }
 
 const char *series_dashes(const struct plot *plot, size_t series)
@@ -141,45 +140,44 @@ const char *series_dashes(const struct plot *plot, size_t series)
     static const char *const dashes[] = {"", " stroke-dasharray=\"7 3\"",
                                          " stroke-dasharray=\"2 3\""};
     bool overlap = plot->kind == PLOT_CDF || plot->kind == PLOT_CCDF;
-    return overlap ? dashes[series % COUNT_OF(dashes)] : "";
+    return overlap ? dashes[series % G_N_ELEMENTS(dashes)] : "";
 }
 
 char *describe_mark(const struct plot *plot, const struct plot_mark *mark, const char *where,
                     const struct plot_axis *axis, double value)
 {
-    struct text text = {0};
+    GString *text = g_string_new(NULL);
     if (plot->series_count > 1)
-        text_printf(&text, "%s\n", plot->series[mark->series]);
-    text_printf(&text, "%s\n%s: %s", where, axis->label ? axis->label : "Value",
-                describe_value(value, axis->unit).text);
+        g_string_append_printf(text, "%s\n", plot->series[mark->series]);
+    g_string_append_printf(text, "%s\n%s: %s", where, axis->label ? axis->label : "Value",
+                           describe_value(value, axis->unit).text);
     if (mark_has_error_bar(mark))
-        text_printf(&text, " (%s to %s)", describe_value(mark->low, axis->unit).text,
-                    describe_value(mark->high, axis->unit).text);
+        g_string_append_printf(text, " (%s to %s)", describe_value(mark->low, axis->unit).text,
+                               describe_value(mark->high, axis->unit).text);
     if (mark->note)
-        text_printf(&text, "\n%s", mark->note);
-    return text_take(&text);
+        g_string_append_printf(text, "\n%s", mark->note);
+    return g_string_free(text, FALSE);
 }
 
 static char *axis_title(const struct plot_axis *axis)
 {
-    return mem_printf("%s%s", axis->label ? axis->label : "", axis->log ? " (log scale)" : "");
+    return g_strdup_printf("%s%s", axis->label ? axis->label : "", axis->log ? " (log scale)" : "");
 }
 
 void canvas_y_title(struct canvas *canvas, const struct plot_axis *axis)
 {
-    char *title = axis_title(axis);
-    canvas_paragraph(canvas, title, (struct lettering){.ink = INK});
-    free(title);
+    g_autofree char *title = axis_title(axis);
+    canvas_paragraph(canvas, title, (struct text_style){.colour = TEXT_COLOUR});
 }
 
 void canvas_x_title(struct canvas *canvas, const struct plot_axis *axis, double middle)
 {
-    char *title = axis_title(axis);
+    g_autofree char *title = axis_title(axis);
     double half = fmin(canvas_text_width(title), canvas->width) / 2;
-    canvas_text(canvas, fmax(fmin(middle, canvas->width - half), half), canvas->top + FONT_SIZE,
-                title, (struct lettering){.anchor = "middle", .ink = INK, .room = canvas->width});
+    canvas_text(
+        canvas, fmax(fmin(middle, canvas->width - half), half), canvas->top + FONT_SIZE, title,
+        (struct text_style){.anchor = "middle", .colour = TEXT_COLOUR, .room = canvas->width});
     canvas->top += LINE_HEIGHT;
-    free(title);
 }
 
 double canvas_y_axis(struct canvas *canvas, struct scale *y, struct range range)
@@ -196,7 +194,7 @@ double canvas_y_axis(struct canvas *canvas, struct scale *y, struct range range)
         double at = scale_position(y, y->ticks[i].value);
         canvas_line(canvas, left, at, canvas->width - GAP, at, GRID_INK);
         canvas_text(canvas, left - GAP, at + TEXT_MIDDLE, y->ticks[i].label.text,
-                    (struct lettering){.anchor = "end"});
+                    (struct text_style){.anchor = "end"});
     }
     return left;
 }
@@ -214,7 +212,7 @@ void canvas_x_axis(struct canvas *canvas, const struct scale *x, double grid_top
         if (middle - half < free_from)
             continue;
         canvas_text(canvas, middle, bottom + LINE_HEIGHT, label,
-                    (struct lettering){.anchor = "middle"});
+                    (struct text_style){.anchor = "middle"});
         free_from = middle + half + TICK_LENGTH;
     }
     canvas_line(canvas, x->from, bottom, x->to, bottom, AXIS_INK);
@@ -225,29 +223,30 @@ void canvas_x_axis(struct canvas *canvas, const struct scale *x, double grid_top
 static void label_reference(struct canvas *canvas, const char *label, double x, double y)
 {
     bool fits = x + GAP + canvas_text_width(label) <= canvas->width;
-    canvas_text(canvas, fits ? x + GAP : x - GAP, y, label,
-                (struct lettering){.anchor = fits ? NULL : "end", .ink = INK, .halo = true});
+    canvas_text(
+        canvas, fits ? x + GAP : x - GAP, y, label,
+        (struct text_style){.anchor = fits ? NULL : "end", .colour = TEXT_COLOUR, .halo = true});
 }
 
 static void draw_rule(struct canvas *canvas, struct box line)
 {
-    text_printf(&canvas->svg,
-                "<path d=\"M%.1f %.1fl%.1f %.1f\" stroke=\"" INK "\" stroke-dasharray=\"3 3\"/>\n",
-                line.x, line.y, line.width, line.height);
+    g_string_append_printf(canvas->svg,
+                           "<path d=\"M%.1f %.1fl%.1f %.1f\" stroke=\"" TEXT_COLOUR
+                           "\" stroke-dasharray=\"3 3\"/>\n",
+                           line.x, line.y, line.width, line.height);
 }
 
 static void draw_diamond(struct canvas *canvas, const struct plot_mark *mark, double x, double y)
 {
     const struct plot *plot = canvas->plot;
-    char *hover =
-        mem_printf("%s: %s at %s", mark->label, describe_value(mark->y, plot->y.unit).text,
-                   describe_value(mark->x, plot->x.unit).text);
-    text_printf(&canvas->svg,
-                "<path d=\"M%.1f %.1fl%d %dl-%d %dl-%d -%dz\" fill=\"" INK "\" stroke=\"" PAPER
-                "\"",
-                x, y - DIAMOND, DIAMOND, DIAMOND, DIAMOND, DIAMOND, DIAMOND, DIAMOND);
+    g_autofree char *hover =
+        g_strdup_printf("%s: %s at %s", mark->label, describe_value(mark->y, plot->y.unit).text,
+                        describe_value(mark->x, plot->x.unit).text);
+    g_string_append_printf(canvas->svg,
+                           "<path d=\"M%.1f %.1fl%d %dl-%d %dl-%d -%dz\" fill=\"" TEXT_COLOUR
+                           "\" stroke=\"" BACKGROUND "\"",
+                           x, y - DIAMOND, DIAMOND, DIAMOND, DIAMOND, DIAMOND, DIAMOND, DIAMOND);
     canvas_end_shape(canvas, "path", hover);
-    free(hover);
 }
 
 void canvas_references(struct canvas *canvas, const struct scale *x, const struct scale *y,

@@ -5,11 +5,11 @@
 
 #include "reports/plot/scale.h"
 
-#define INK "#1b2733"
-#define SOFT_INK "#566370"
+#define TEXT_COLOUR "#1b2733"
+#define SOFT_TEXT_COLOUR "#566370"
 #define GRID_INK "#e3e8ed"
 #define AXIS_INK "#8794a1"
-#define PAPER "#fff"
+#define BACKGROUND "#fff"
 #define DARK_BLUE "#0072b2"
 #define LIGHT_BLUE "#56b4e9"
 
@@ -17,7 +17,7 @@
 enum { FONT_SIZE = 12, LINE_HEIGHT = 17, TEXT_MIDDLE = 4, GAP = 7 };
 
 struct canvas {
-    struct text svg;
+    GString *svg;
     const struct plot *plot;
     double width;
     double top; /* where the next part starts */
@@ -27,11 +27,11 @@ struct box {
     double x, y, width, height;
 };
 
-struct lettering {
+struct text_style {
     const char *anchor; /* "middle", "end", or NULL for the start */
-    const char *ink;    /* NULL for SOFT_INK */
+    const char *colour; /* NULL for SOFT_TEXT_COLOUR */
     bool bold;
-    bool halo;   /* a rim of paper, to stay legible over lines */
+    bool halo;   /* outlined in the background's colour */
     double room; /* longer text is cut short, and shows whole on hover; 0 for no limit */
 };
 
@@ -39,11 +39,11 @@ struct lettering {
 double canvas_text_width(const char *string);
 
 void canvas_text(struct canvas *canvas, double x, double y, const char *string,
-                 struct lettering lettering);
+                 struct text_style style);
 /* Wraps the prose at the canvas's width, and moves `top` past it. */
-void canvas_paragraph(struct canvas *canvas, const char *prose, struct lettering lettering);
+void canvas_paragraph(struct canvas *canvas, const char *prose, struct text_style style);
 void canvas_line(struct canvas *canvas, double x1, double y1, double x2, double y2,
-                 const char *ink);
+                 const char *colour);
 /* `hover` may be NULL. */
 void canvas_box(struct canvas *canvas, struct box box, const char *fill, const char *hover);
 /* Finishes an opening tag with the hover text, and closes the element. */

@@ -22,25 +22,25 @@ static bool is_shown(const struct plot *plot, const struct plot_mark *mark)
     return axis_shows(&plot->x, mark->x) && axis_shows(&plot->y, mark->y);
 }
 
-static void add_segment(struct text *svg, enum plot_kind kind, double x, double y)
+static void add_segment(GString *svg, enum plot_kind kind, double x, double y)
 {
     if (kind == PLOT_LINES)
-        text_printf(svg, "L%.1f %.1f", x, y);
+        g_string_append_printf(svg, "L%.1f %.1f", x, y);
     else if (kind == PLOT_CCDF)
-        text_printf(svg, "V%.1fH%.1f", y, x);
+        g_string_append_printf(svg, "V%.1fH%.1f", y, x);
     else
-        text_printf(svg, "H%.1fV%.1f", x, y);
+        g_string_append_printf(svg, "H%.1fV%.1f", x, y);
 }
 
 static void draw_path(const struct curve *curve)
 {
     const struct plot *plot = curve->canvas->plot;
-    struct text *svg = &curve->canvas->svg;
+    GString *svg = curve->canvas->svg;
     double x =
         plot->kind == PLOT_CCDF ? curve->x->from : scale_position(curve->x, curve->marks[0]->x);
     double y =
         plot->kind == PLOT_CDF ? curve->y->from : scale_position(curve->y, curve->marks[0]->y);
-    text_printf(svg, "<path d=\"M%.1f %.1f", x, y);
+    g_string_append_printf(svg, "<path d=\"M%.1f %.1f", x, y);
     for (size_t i = 0; i < curve->count; i++) {
         double next_x = scale_position(curve->x, curve->marks[i]->x);
         double next_y = scale_position(curve->y, curve->marks[i]->y);
@@ -51,12 +51,12 @@ static void draw_path(const struct curve *curve)
         add_segment(svg, plot->kind, x, y);
     }
     if (plot->kind == PLOT_CDF)
-        text_printf(svg, "H%.1f", curve->x->to);
+        g_string_append_printf(svg, "H%.1f", curve->x->to);
     else if (plot->kind == PLOT_CCDF)
-        text_printf(svg, "V%.1f", curve->y->from);
-    text_printf(svg,
-                "\" fill=\"none\" stroke=\"%s\" stroke-width=\"2\" stroke-linejoin=\"round\"%s/>\n",
-                series_colour(plot, curve->series), series_dashes(plot, curve->series));
+        g_string_append_printf(svg, "V%.1f", curve->y->from);
+    g_string_append_printf(
+        svg, "\" fill=\"none\" stroke=\"%s\" stroke-width=\"2\" stroke-linejoin=\"round\"%s/>\n",
+        series_colour(plot, curve->series), series_dashes(plot, curve->series));
 }
 
 static void draw_dot(const struct curve *curve, const struct plot_mark *mark, bool visible)
@@ -67,16 +67,15 @@ static void draw_dot(const struct curve *curve, const struct plot_mark *mark, bo
     if (mark_has_error_bar(mark))
         canvas_error_bar(canvas, x, scale_position(curve->y, mark->low), x,
                          scale_position(curve->y, mark->high));
-    char *where = mark->label ? mem_strdup(mark->label)
-                              : mem_printf("%s: %s", plot->x.label ? plot->x.label : "At",
-                                           describe_value(mark->x, plot->x.unit).text);
-    char *hover = describe_mark(plot, mark, where, &plot->y, mark->y);
-    text_printf(&canvas->svg, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"%d\"%s", x,
-                scale_position(curve->y, mark->y), visible ? DOT_RADIUS : HOVER_RADIUS,
-                visible ? "" : " fill-opacity=\"0\"");
+    g_autofree char *where = mark->label
+                                 ? g_strdup(mark->label)
+                                 : g_strdup_printf("%s: %s", plot->x.label ? plot->x.label : "At",
+                                                   describe_value(mark->x, plot->x.unit).text);
+    g_autofree char *hover = describe_mark(plot, mark, where, &plot->y, mark->y);
+    g_string_append_printf(canvas->svg, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"%d\"%s", x,
+                           scale_position(curve->y, mark->y), visible ? DOT_RADIUS : HOVER_RADIUS,
+                           visible ? "" : " fill-opacity=\"0\"");
     canvas_end_shape(canvas, "circle", hover);
-    free(hover);
-    free(where);
 }
 
 static void draw_dots(const struct curve *curve)
@@ -85,7 +84,8 @@ static void draw_dots(const struct curve *curve)
     bool visible = plot->kind == PLOT_POINTS || curve->count == 1 ||
                    (plot->kind == PLOT_LINES && curve->count <= MOST_VISIBLE_DOTS);
     double last_x = -INFINITY, last_y = 0;
-    text_printf(&curve->canvas->svg, "<g fill=\"%s\">\n", series_colour(plot, curve->series));
+    g_string_append_printf(curve->canvas->svg, "<g fill=\"%s\">\n",
+                           series_colour(plot, curve->series));
     for (size_t i = 0; i < curve->count; i++) {
         double x = scale_position(curve->x, curve->marks[i]->x);
         double y = scale_position(curve->y, curve->marks[i]->y);
@@ -95,7 +95,7 @@ static void draw_dots(const struct curve *curve)
         last_x = x;
         last_y = y;
     }
-    text_add(&curve->canvas->svg, "</g>\n");
+    g_string_append(curve->canvas->svg, "</g>\n");
 }
 
 static void draw_series(struct curve curve)

@@ -2,7 +2,6 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "base/memory.h"
 #include "reports/plot/canvas.h"
 
 enum { OCTAVES = 66, MAP_HEIGHT = 260, TALLEST_CELL = 30, KEY_WIDTH = 260, KEY_HEIGHT = 10 };
@@ -30,13 +29,13 @@ static double octave_top(int octave)
     return octave ? exp2(octave - 1) : 0;
 }
 
-static void describe_octave(struct text *out, const struct plot_axis *axis, int octave)
+static void describe_octave(GString *out, const struct plot_axis *axis, int octave)
 {
-    text_printf(out, "%s: ", axis->label ? axis->label : "Size");
+    g_string_append_printf(out, "%s: ", axis->label ? axis->label : "Size");
     if (octave > 2)
-        text_printf(out, "over %s, up to ",
-                    describe_value(octave_top(octave - 1), axis->unit).text);
-    text_printf(out, "%s\n", describe_value(octave_top(octave), axis->unit).text);
+        g_string_append_printf(out, "over %s, up to ",
+                               describe_value(octave_top(octave - 1), axis->unit).text);
+    g_string_append_printf(out, "%s\n", describe_value(octave_top(octave), axis->unit).text);
 }
 
 /* From pale yellow through green to dark blue, ever darker, so that it reads without colour too. */
@@ -44,11 +43,11 @@ static struct formatted shade_colour(double share)
 {
     static const double stops[][3] = {{250, 250, 215}, {199, 233, 180}, {110, 198, 189},
                                       {40, 152, 192},  {34, 94, 168},   {12, 35, 95}};
-    size_t last = COUNT_OF(stops) - 1;
+    size_t last = G_N_ELEMENTS(stops) - 1;
     double along = share * (double)last;
     size_t stop = along >= (double)last ? last - 1 : (size_t)along;
     int rgb[3];
-    for (size_t i = 0; i < COUNT_OF(rgb); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(rgb); i++)
         rgb[i] =
             (int)(stops[stop][i] + (along - (double)stop) * (stops[stop + 1][i] - stops[stop][i]));
     struct formatted colour;
@@ -91,17 +90,16 @@ static void draw_cell(const struct heat *heat, int column, int row)
 {
     const struct plot *plot = heat->canvas->plot;
     double value = heat->values[column][row];
-    struct text hover = {0};
-    describe_octave(&hover, &plot->x, column);
-    describe_octave(&hover, &plot->y, row);
-    text_printf(&hover, "%s: %s", plot->shade.label ? plot->shade.label : "Value",
-                describe_value(value, plot->shade.unit).text);
+    g_autoptr(GString) hover = g_string_new(NULL);
+    describe_octave(hover, &plot->x, column);
+    describe_octave(hover, &plot->y, row);
+    g_string_append_printf(hover, "%s: %s", plot->shade.label ? plot->shade.label : "Value",
+                           describe_value(value, plot->shade.unit).text);
     struct box cell = cell_at(heat, column, row);
     cell.width--;
     cell.height--;
     canvas_box(heat->canvas, cell, shade_colour(scale_position(&heat->shade, value)).text,
-               text_get(&hover));
-    text_free(&hover);
+               hover->str);
 }
 
 static bool is_labelled(const struct plot_axis *axis, int octave, double least_stride)
@@ -118,7 +116,7 @@ static void label_sides(const struct heat *heat)
         if (is_labelled(&canvas->plot->y, row, (LINE_HEIGHT - 2) / cell.height))
             canvas_text(canvas, cell.x - GAP, cell.y + cell.height / 2 + TEXT_MIDDLE,
                         describe_value(octave_top(row), canvas->plot->y.unit).text,
-                        (struct lettering){.anchor = "end"});
+                        (struct text_style){.anchor = "end"});
     }
     for (int column = (int)heat->columns.low; column <= heat->columns.high; column++) {
         struct box cell = cell_at(heat, column, (int)heat->rows.low);
@@ -127,7 +125,8 @@ static void label_sides(const struct heat *heat)
         struct formatted label = describe_value(octave_top(column), canvas->plot->x.unit);
         double x = cell.x + cell.width / 2, y = cell.y + cell.height;
         canvas_line(canvas, x, y, x, y + TEXT_MIDDLE, AXIS_INK);
-        canvas_text(canvas, x, y + LINE_HEIGHT, label.text, (struct lettering){.anchor = "middle"});
+        canvas_text(canvas, x, y + LINE_HEIGHT, label.text,
+                    (struct text_style){.anchor = "middle"});
     }
 }
 
@@ -147,7 +146,7 @@ static void draw_key(const struct heat *heat, double middle)
 void draw_heat(struct canvas *canvas)
 {
     const struct plot *plot = canvas->plot;
-    struct heat *heat = mem_alloc(1, sizeof *heat);
+    g_autofree struct heat *heat = g_malloc0(sizeof *heat);
     heat->canvas = canvas;
     gather(heat);
     double columns = heat->columns.high - heat->columns.low + 1;
@@ -171,5 +170,4 @@ void draw_heat(struct canvas *canvas)
     canvas->top = bottom + LINE_HEIGHT + GAP;
     canvas_x_title(canvas, &plot->x, left + width / 2);
     draw_key(heat, left + width / 2);
-    free(heat);
 }

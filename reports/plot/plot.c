@@ -15,8 +15,7 @@ static struct plot_mark *add_mark(struct plot *plot, const char *label, double x
     if (!plot->series_count)
         plot_series(plot, "");
     struct plot_mark *mark = MEM_APPEND(plot->marks, plot->mark_count);
-    *mark =
-        (struct plot_mark){plot->current_series, mem_strdup(label), x, y, value, NAN, NAN, NULL};
+    *mark = (struct plot_mark){plot->current_series, g_strdup(label), x, y, value, NAN, NAN, NULL};
     return mark;
 }
 
@@ -27,7 +26,7 @@ void plot_series(struct plot *plot, const char *name)
     while (index < plot->series_count && strcmp(plot->series[index], name) != 0)
         index++;
     if (index == plot->series_count)
-        *MEM_APPEND(plot->series, plot->series_count) = mem_strdup(name);
+        *MEM_APPEND(plot->series, plot->series_count) = g_strdup(name);
     plot->current_series = index;
 }
 
@@ -49,7 +48,7 @@ struct plot_mark *plot_cell(struct plot *plot, double x, double y, double value)
 void plot_reference(struct plot *plot, const char *label, double x, double y)
 {
     *MEM_APPEND(plot->references, plot->reference_count) =
-        (struct plot_mark){.label = mem_strdup(label), .x = x, .y = y};
+        (struct plot_mark){.label = g_strdup(label), .x = x, .y = y};
 }
 
 static void free_marks(struct plot_mark *marks, size_t count)
@@ -99,10 +98,10 @@ static void draw_swatch(struct canvas *canvas, size_t series, double x, double w
 {
     const char *colour = series_colour(canvas->plot, series);
     if (width == LINE_SWATCH)
-        text_printf(&canvas->svg,
-                    "<path d=\"M%.1f %.1fh%d\" stroke=\"%s\" stroke-width=\"2.5\"%s/>\n", x,
-                    canvas->top + FONT_SIZE - TEXT_MIDDLE, LINE_SWATCH, colour,
-                    series_dashes(canvas->plot, series));
+        g_string_append_printf(canvas->svg,
+                               "<path d=\"M%.1f %.1fh%d\" stroke=\"%s\" stroke-width=\"2.5\"%s/>\n",
+                               x, canvas->top + FONT_SIZE - TEXT_MIDDLE, LINE_SWATCH, colour,
+                               series_dashes(canvas->plot, series));
     else
         canvas_box(canvas, (struct box){x, canvas->top + 2, SWATCH, SWATCH}, colour, NULL);
 }
@@ -121,7 +120,7 @@ static void draw_legend(struct canvas *canvas)
         }
         draw_swatch(canvas, i, x, swatch);
         canvas_text(canvas, x + indent, canvas->top + FONT_SIZE, plot->series[i],
-                    (struct lettering){.ink = INK, .room = room});
+                    (struct text_style){.colour = TEXT_COLOUR, .room = room});
         x += width + 2 * GAP;
     }
     canvas->top += LINE_HEIGHT + GAP;
@@ -132,7 +131,7 @@ static void draw_content(struct canvas *canvas)
     const struct plot *plot = canvas->plot;
     if (plot_is_empty(plot)) {
         canvas_text(canvas, canvas->width / 2, canvas->top + EMPTY_HEIGHT / 2.0, "Nothing to show",
-                    (struct lettering){.anchor = "middle"});
+                    (struct text_style){.anchor = "middle"});
         canvas->top += EMPTY_HEIGHT;
         return;
     }
@@ -150,29 +149,30 @@ static void draw_content(struct canvas *canvas)
 }
 
 /* Wraps the drawing in its <svg> element, and frees it. */
-static void finish(struct text *out, struct canvas *canvas, int margin)
+static void finish(GString *out, struct canvas *canvas, int margin)
 {
     double width = canvas->width + 2 * margin, height = ceil(canvas->top) + 2 * margin;
-    text_printf(out,
-                "<svg%s viewBox=\"%d %d %g %g\" width=\"%g\" height=\"%g\" fill=\"" SOFT_INK
-                "\" font-size=\"%d\" font-family=\"Helvetica, Arial, 'Liberation Sans', "
-                "sans-serif\" role=\"img\" aria-label=\"",
-                margin ? " xmlns=\"http://www.w3.org/2000/svg\"" : "", -margin, -margin, width,
-                height, width, height, FONT_SIZE);
+    g_string_append_printf(
+        out,
+        "<svg%s viewBox=\"%d %d %g %g\" width=\"%g\" height=\"%g\" fill=\"" SOFT_TEXT_COLOUR
+        "\" font-size=\"%d\" font-family=\"Helvetica, Arial, 'Liberation Sans', "
+        "sans-serif\" role=\"img\" aria-label=\"",
+        margin ? " xmlns=\"http://www.w3.org/2000/svg\"" : "", -margin, -margin, width, height,
+        width, height, FONT_SIZE);
     escape_html(out, canvas->plot->title ? canvas->plot->title : "Plot");
-    text_add(out, "\">\n");
+    g_string_append(out, "\">\n");
     if (margin)
-        text_printf(out,
-                    "<rect x=\"%d\" y=\"%d\" width=\"%g\" height=\"%g\" fill=\"" PAPER "\"/>\n",
-                    -margin, -margin, width, height);
-    text_add(out, text_get(&canvas->svg));
-    text_add(out, "</svg>\n");
-    text_free(&canvas->svg);
+        g_string_append_printf(
+            out, "<rect x=\"%d\" y=\"%d\" width=\"%g\" height=\"%g\" fill=\"" BACKGROUND "\"/>\n",
+            -margin, -margin, width, height);
+    g_string_append(out, canvas->svg->str);
+    g_string_append(out, "</svg>\n");
+    g_string_free(canvas->svg, TRUE);
 }
 
-void plot_draw(struct text *out, const struct plot *plot, enum plot_width width)
+void plot_draw(GString *out, const struct plot *plot, enum plot_width width)
 {
-    struct canvas canvas = {.plot = plot, .width = width};
+    struct canvas canvas = {.plot = plot, .width = width, .svg = g_string_new(NULL)};
     draw_content(&canvas);
     finish(out, &canvas, 0);
 }
@@ -181,14 +181,14 @@ static void draw_title(struct canvas *canvas, const char *title)
 {
     if (!title)
         return;
-    canvas_paragraph(canvas, title, (struct lettering){.ink = INK, .bold = true});
+    canvas_paragraph(canvas, title, (struct text_style){.colour = TEXT_COLOUR, .bold = true});
     canvas->top += GAP;
 }
 
-void plot_draw_file(struct text *out, const struct plot *plots, size_t plot_count,
-                    char *const *notes, size_t note_count)
+void plot_draw_file(GString *out, const struct plot *plots, size_t plot_count, char *const *notes,
+                    size_t note_count)
 {
-    struct canvas canvas = {.plot = plots, .width = PLOT_WIDE};
+    struct canvas canvas = {.plot = plots, .width = PLOT_WIDE, .svg = g_string_new(NULL)};
     draw_title(&canvas, plots->title);
     for (size_t i = 0; i < plot_count; i++) {
         canvas.plot = &plots[i];
@@ -196,6 +196,6 @@ void plot_draw_file(struct text *out, const struct plot *plots, size_t plot_coun
         canvas.top += GAP;
     }
     for (size_t i = 0; i < note_count; i++)
-        canvas_paragraph(&canvas, notes[i], (struct lettering){0});
+        canvas_paragraph(&canvas, notes[i], (struct text_style){0});
     finish(out, &canvas, FILE_MARGIN);
 }

@@ -77,17 +77,15 @@ void plot_free(struct plot *plot);
 enum plot_width { PLOT_NARROW = 366, PLOT_WIDE = 780 };
 
 /* Appends an <svg> element, for use inside a page. */
-void plot_draw(struct text *out, const struct plot *plot, enum plot_width width);
+void plot_draw(GString *out, const struct plot *plot, enum plot_width width);
 
 /* Appends an SVG file of one or more plots: the first one's title, the plots, and the notes. */
-void plot_draw_file(struct text *out, const struct plot *plots, size_t plot_count,
-                    char *const *notes, size_t note_count);
+void plot_draw_file(GString *out, const struct plot *plots, size_t plot_count, char *const *notes,
+                    size_t note_count);
 
-/* Appends an SVG file of a query's result. `name` and `options` choose among the built-in
- * queries' plots; for any other, the table's columns decide. The title says what the options and
- * the filter chose. Fails only if a site's query gives rows but no numbers. */
-int plot_query(struct text *out, const char *name, const struct query_options *options,
-               const struct filter *filter, const struct table *table, struct error *err);
+/* Appends an SVG file of a query's result. The title says what the options and the filter chose. */
+int plot_query(GString *out, const struct request *request, const struct filter *filter,
+               const struct table *table, struct error *err);
 
 /* Appends a column's name as a heading: "MPI fraction" for mpi_fraction. */
-void plot_describe_column(struct text *out, const char *name);
+void plot_describe_column(GString *out, const char *name);

@@ -5,7 +5,6 @@
 #include <time.h>
 
 #include "base/clock.h"
-#include "base/memory.h"
 
 enum { MINUTE = 60, HOUR = 3600, DAY = 86400, MONTH = 30 * DAY };
 
@@ -65,7 +64,7 @@ struct formatted abbreviate_value(double value, enum column_unit unit)
     else if (!is_plain(unit))
         return describe_value(value, unit);
     struct formatted result = format_number(value);
-    for (size_t i = 0; i < COUNT_OF(multiples); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(multiples); i++) {
         if (fabs(value) >= multiples[i].from) {
             snprintf(result.text, sizeof result.text, "%.3g%s%s", value / multiples[i].size,
                      multiples[i].suffix, unit == UNIT_SECONDS ? " h" : "");
@@ -135,7 +134,7 @@ static void fit_linear(struct scale *scale, double most_ticks)
 static double landmark(enum column_unit unit, int index)
 {
     static const double seconds[] = {1, 10, MINUTE, 10 * MINUTE, HOUR};
-    int last = (int)COUNT_OF(seconds) - 1;
+    int last = (int)G_N_ELEMENTS(seconds) - 1;
     if (unit == UNIT_BYTES)
         return exp2(index);
     if (unit == UNIT_SECONDS && index >= 0)
@@ -188,7 +187,7 @@ static void add_date_tick(struct scale *scale, int64_t epoch, bool with_day)
 static int month_stride(double least)
 {
     static const int within_year[] = {1, 2, 3, 6};
-    for (size_t i = 0; i < COUNT_OF(within_year); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(within_year); i++) {
         if (least <= within_year[i])
             return within_year[i];
     }

@@ -54,7 +54,7 @@ static struct measures measures_of(const struct run *run)
             calls += (double)run->calls[i].calls;
         sent += (double)run->calls[i].bytes_sent;
     }
-    double waiting = isnan(run->wait_seconds) ? NAN : run_share(run, run->wait_seconds);
+    double waiting = run_share(run, run->wait_seconds);
     return (struct measures){{
         {"run time", format_seconds, CHANGE_RELATIVE, run->seconds},
         {"ranks", format_count, CHANGE_RELATIVE, known(run->ranks)},
@@ -120,7 +120,9 @@ static int by_weight(const void *a, const void *b)
 void compare_functions(struct table *table, const struct run *run, const struct run *against,
                        size_t most_rows)
 {
-    struct pair *pairs = mem_alloc(function_count, sizeof *pairs);
+    if (!run->call_count || !against->call_count)
+        return;
+    g_autofree struct pair *pairs = g_malloc0_n(function_count, sizeof *pairs);
     add_side(pairs, run, 0);
     add_side(pairs, against, 1);
     qsort(pairs, function_count, sizeof *pairs, by_weight);
@@ -136,7 +138,6 @@ void compare_functions(struct table *table, const struct run *run, const struct 
         table_add_real(table, pairs[i].calls[0]);
         table_add_real(table, pairs[i].calls[1]);
     }
-    free(pairs);
 }
 
 static const struct finding *finding_of(const struct shown *shown, const struct rule *rule)

@@ -20,10 +20,10 @@ static const int passed_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, 
 char *launch_make_spool(struct error *err)
 {
     const char *places[] = {".", getenv("TMPDIR"), "/tmp"};
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
         if (!places[i] || !places[i][0])
             continue;
-        char *name = mem_printf("%s/.mpicensus-XXXXXX", places[i]);
+        char *name = g_strdup_printf("%s/.mpicensus-XXXXXX", places[i]);
         char *spool = mkdtemp(name) ? realpath(name, NULL) : NULL;
         free(name);
         if (spool)
@@ -49,7 +49,7 @@ bool launch_has_records(const char *spool)
     DIR *folder = opendir(spool);
     bool found = false;
     for (const struct dirent *entry; folder && !found && (entry = readdir(folder));)
-        found = entry->d_name[0] != '.' && string_ends_with(entry->d_name, ".mpicensus");
+        found = entry->d_name[0] != '.' && g_str_has_suffix(entry->d_name, ".mpicensus");
     if (folder)
         closedir(folder);
     return found;
@@ -58,15 +58,14 @@ bool launch_has_records(const char *spool)
 /* The user's own libraries stay in front. A collector that the site preloads gives way to ours. */
 static void set_preload(const char *collector)
 {
-    struct text list = {0};
-    char *theirs = mem_strdup(getenv("LD_PRELOAD"));
+    g_autoptr(GString) list = g_string_new(NULL);
+    char *theirs = g_strdup(getenv("LD_PRELOAD"));
     char *rest = theirs;
     for (const char *library; (library = strsep(&rest, " :"));)
-        if (library[0] && !string_ends_with(library, collector_name))
-            text_printf(&list, "%s:", library);
-    text_add(&list, collector);
-    setenv("LD_PRELOAD", text_get(&list), 1);
-    text_free(&list);
+        if (library[0] && !g_str_has_suffix(library, collector_name))
+            g_string_append_printf(list, "%s:", library);
+    g_string_append(list, collector);
+    setenv("LD_PRELOAD", list->str, 1);
     free(theirs);
 }
 
@@ -76,13 +75,18 @@ static void set_environment(char *collector, const char *spool)
     if (strchr(collector, ' ')) {
         const char *theirs = getenv("LD_LIBRARY_PATH");
         bool any = theirs && theirs[0];
-        char *path = mem_printf("%s%s%s", dirname(collector), any ? ":" : "", any ? theirs : "");
+        char *path =
+            g_strdup_printf("%s%s%s", dirname(collector), any ? ":" : "", any ? theirs : "");
         setenv("LD_LIBRARY_PATH", path, 1);
         free(path);
         set_preload(collector_name);
     } else {
         set_preload(collector);
     }
+    /* Without this, AddressSanitizer refuses to start behind a preloaded library. */
+    g_autofree char *asan =
+        g_strjoin(":", "verify_asan_link_order=0", getenv("ASAN_OPTIONS"), NULL);
+    setenv("ASAN_OPTIONS", asan, 1);
     setenv("AP_SPOOL", spool, 1);
     unsetenv("AP_DISABLE");
     unsetenv("AP_OUTPUT_SYS");
@@ -110,7 +114,7 @@ int launch_collecting(char *const *command, const char *spool, struct error *err
     sigset_t before;
     sigemptyset(&signals);
     sigaddset(&signals, SIGCHLD);
-    for (size_t i = 0; i < COUNT_OF(passed_signals); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(passed_signals); i++)
         sigaddset(&signals, passed_signals[i]);
     signal(SIGCHLD, SIG_DFL);
     sigprocmask(SIG_BLOCK, &signals, &before);

@@ -65,7 +65,7 @@ static json_t *histogram_plot(const struct histogram *histogram)
     for (unsigned bin = 0; bin < BIN_COUNT; bin++)
         if (histogram->messages[bin] > 0)
             plot_bar(&plot, format_size_bin(bin_low(bin)).text, histogram->messages[bin])->note =
-                mem_printf("%s in these calls", format_seconds(histogram->seconds[bin]).text);
+                g_strdup_printf("%s in these calls", format_seconds(histogram->seconds[bin]).text);
     return take_plot(&plot);
 }
 
@@ -138,19 +138,18 @@ static void add_fact(json_t *facts, const char *name, const char *text)
 
 static json_t *fact_values(const struct run *run)
 {
-    struct table table = {0};
+    AUTO_TABLE table = {0};
     summary_facts(&table, run);
     json_t *facts = json_array();
     for (size_t row = 0; row < table_rows(&table); row++)
         add_fact(facts, table_text(&table, row, "name"), table_text(&table, row, "text"));
-    table_free(&table);
     add_fact(facts, "Executable", run->executable);
     add_fact(facts, "Script", run->script);
     add_fact(facts, "Cluster", run->cluster);
     add_fact(facts, "Partition", run->partition);
     add_fact(facts, "Project", run->project);
-    for (size_t i = 0; run->extras && i < run->extras->setting_count; i++)
-        add_fact(facts, run->extras->settings[i].name, run->extras->settings[i].value);
+    for (size_t i = 0; i < run->setting_count; i++)
+        add_fact(facts, run->settings[i].name, run->settings[i].value);
     return facts;
 }
 
@@ -177,7 +176,7 @@ static json_t *heading_values(const struct run *run)
 
 static void add_headline(json_t *values, const struct run *run)
 {
-    double waiting = isnan(run->wait_seconds) ? NAN : run_share(run, run->wait_seconds);
+    double waiting = run_share(run, run->wait_seconds);
     json_object_set_new(values, "mpi_fraction", template_number(run->mpi_fraction));
     json_object_set_new(values, "waiting", template_number(waiting));
     json_object_set_new(values, "balance", template_string(format_ratio(run->load_balance).text));
@@ -185,8 +184,7 @@ static void add_headline(json_t *values, const struct run *run)
                         template_string(format_ratio(run->communication_efficiency).text));
 }
 
-static int take_page(struct text *out, char *title, const char *body, json_t *values,
-                     struct error *err)
+static int take_page(GString *out, char *title, const char *body, json_t *values, struct error *err)
 {
     int result = page_render(out, title, body, NULL, values, err);
     json_decref(values);
@@ -194,7 +192,7 @@ static int take_page(struct text *out, char *title, const char *body, json_t *va
     return result;
 }
 
-int show_page(struct text *out, const struct shown *shown, struct error *err)
+int show_page(GString *out, const struct shown *shown, struct error *err)
 {
     const struct run *run = shown->run;
     struct table table = {0};
@@ -214,7 +212,7 @@ int show_page(struct text *out, const struct shown *shown, struct error *err)
     json_object_set_new(values, "ranks", take_table(&table, SIZE_MAX));
     json_object_set_new(values, "rank_tables", rank_tables(run));
     json_object_set_new(values, "facts", fact_values(run));
-    return take_page(out, mem_printf("%s: run %s", run->app, run->id), "reports/show/run.html",
+    return take_page(out, g_strdup_printf("%s: run %s", run->app, run->id), "reports/show/run.html",
                      values, err);
 }
 
@@ -224,7 +222,7 @@ static json_t *compared_split_plot(const struct run *run, const struct run *agai
                         .title = "The time of the two runs",
                         .x = {.label = "Time of the average rank", .unit = UNIT_SECONDS}};
     const struct run *runs[] = {run, against};
-    for (size_t side = 0; side < COUNT_OF(runs); side++) {
+    for (size_t side = 0; side < G_N_ELEMENTS(runs); side++) {
         double parts[TIME_PARTS];
         summary_split_run(runs[side], parts);
         for (enum time_part part = 0; part < TIME_PARTS; part++)
@@ -234,7 +232,7 @@ static json_t *compared_split_plot(const struct run *run, const struct run *agai
     return take_plot(&plot);
 }
 
-int show_page_comparison(struct text *out, const struct shown *shown, const struct shown *against,
+int show_page_comparison(GString *out, const struct shown *shown, const struct shown *against,
                          struct error *err)
 {
     struct table table = {0};
@@ -250,6 +248,6 @@ int show_page_comparison(struct text *out, const struct shown *shown, const stru
     json_object_set_new(values, "functions", take_table(&table, SIZE_MAX));
     compare_findings(&table, shown, against);
     json_object_set_new(values, "findings", take_table(&table, SIZE_MAX));
-    return take_page(out, mem_printf("Run %s against %s", shown->run->id, against->run->id),
+    return take_page(out, g_strdup_printf("Run %s against %s", shown->run->id, against->run->id),
                      "reports/show/comparison.html", values, err);
 }

@@ -1,9 +1,8 @@
 /* One run for its owner to read, or two side by side: on a terminal, or as a page. */
 #pragma once
 
+#include "advice/advice.h"
 #include "base/text.h"
-#include "db/run.h"
-#include "reports/advice/advice.h"
 
 /* A run with the advice that it gives. */
 struct shown {
@@ -19,16 +18,16 @@ struct show_style {
 };
 
 /* Each appends to `out`. */
-void show_terminal(struct text *out, const struct shown *shown, struct show_style style);
-void show_terminal_comparison(struct text *out, const struct shown *shown,
-                              const struct shown *against, struct show_style style);
+void show_terminal(GString *out, const struct shown *shown, struct show_style style);
+void show_terminal_comparison(GString *out, const struct shown *shown, const struct shown *against,
+                              struct show_style style);
 
-int show_page(struct text *out, const struct shown *shown, struct error *err);
-int show_page_comparison(struct text *out, const struct shown *shown, const struct shown *against,
+int show_page(GString *out, const struct shown *shown, struct error *err);
+int show_page_comparison(GString *out, const struct shown *shown, const struct shown *against,
                          struct error *err);
 
 /* A line for each run; past a screenful, only for the latest. */
-void show_list(struct text *out, struct run *const *runs, size_t count, struct show_style style);
+void show_list(GString *out, struct run *const *runs, size_t count, struct show_style style);
 
 /* The index of the run with the most rank-seconds. */
 size_t show_largest(struct run *const *runs, size_t count);

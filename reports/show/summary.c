@@ -1,7 +1,6 @@
 #include "reports/show/summary.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/format.h"
 #include "base/memory.h"
@@ -21,18 +20,12 @@ bool summary_is_in_run(const struct run_call *call)
 
 void summary_split_call(const struct run_call *call, double seconds[TIME_PARTS])
 {
-    double unsplit = call->seconds;
-    for (size_t i = 0; i < call->size_count; i++) {
-        const struct run_size *size = &call->sizes[i];
-        if (isnan(size->wait_seconds))
-            continue;
-        seconds[TIME_WAITING] += size->wait_seconds;
-        seconds[TIME_TRANSFER] += size->seconds - size->wait_seconds;
-        unsplit -= size->seconds;
+    if (isnan(call->wait_seconds)) {
+        seconds[TIME_UNSPLIT] += call->seconds;
+    } else {
+        seconds[TIME_WAITING] += call->wait_seconds;
+        seconds[TIME_TRANSFER] += call->seconds - call->wait_seconds;
     }
-    static const double rounding = 1e-9;
-    if (unsplit > rounding * call->seconds)
-        seconds[TIME_UNSPLIT] += unsplit;
 }
 
 void summary_split_run(const struct run *run, double shares[TIME_PARTS])
@@ -46,65 +39,71 @@ void summary_split_run(const struct run *run, double shares[TIME_PARTS])
     shares[TIME_COMPUTE] = 1 - run->mpi_fraction;
 }
 
-static void add_counted(struct text *out, int64_t count, const char *noun)
+static void add_counted(GString *out, int64_t count, const char *noun)
 {
-    text_printf(out, "%s %s%s", format_count((double)count).text, noun, count == 1 ? "" : "s");
+    g_string_append_printf(out, "%s %s%s", format_count((double)count).text, noun,
+                           count == 1 ? "" : "s");
 }
 
 char *summary_size(const struct run *run)
 {
-    struct text out = {0};
-    add_counted(&out, run->ranks, "rank");
-    text_add(&out, " on ");
-    add_counted(&out, run->nodes, "node");
-    text_printf(&out, " for %s", format_seconds(run->seconds).text);
+    GString *out = g_string_new(NULL);
+    add_counted(out, run->ranks, "rank");
+    g_string_append(out, " on ");
+    add_counted(out, run->nodes, "node");
+    g_string_append_printf(out, " for %s", format_seconds(run->seconds).text);
     if (!isnan(run->core_hours))
-        text_printf(&out, ", %s core-hours", format_number(run->core_hours).text);
-    return text_take(&out);
+        g_string_append_printf(out, ", %s core-hours", format_number(run->core_hours).text);
+    return g_string_free(out, FALSE);
 }
 
 char *summary_origin(const struct run *run)
 {
-    struct text out = {0};
-    text_printf(&out, "Run %s", run->id);
+    GString *out = g_string_new(NULL);
+    g_string_append_printf(out, "Run %s", run->id);
     if (run->job_id)
-        text_printf(&out, ", job %s", run->job_id);
+        g_string_append_printf(out, ", job %s", run->job_id);
     if (run->user)
-        text_printf(&out, ", %s", run->user);
-    text_printf(&out, ", %s", format_time((int64_t)run->started).text);
+        g_string_append_printf(out, ", %s", run->user);
+    g_string_append_printf(out, ", %s", format_time((int64_t)run->started).text);
     if (run->library)
-        text_printf(&out, ", %s", run->library);
-    if (run->library && run->library_version && run->library_version[0])
-        text_printf(&out, " %s", run->library_version);
-    return text_take(&out);
+        g_string_append_printf(out, ", %s", run->library);
+    if (run->library && run->library_version)
+        g_string_append_printf(out, " %s", run->library_version);
+    return g_string_free(out, FALSE);
 }
 
 char *summary_warning(const struct run *run)
 {
-    struct text out = {0};
+    GString *out = g_string_new(NULL);
     if (run->flags & RUN_SYNTHETIC)
-        text_add(&out, "Synthetic data: this run never took place. ");
+        g_string_append(out, "Synthetic data: this run never took place. ");
     if (!run->complete)
-        text_printf(&out, "Partial: the figures are of %s of the %s ranks, as last recorded. ",
-                    format_count((double)run->ranks_recorded).text,
-                    format_count((double)run->ranks).text);
+        g_string_append_printf(
+            out, "Partial: the figures are of %s of the %s ranks, as last recorded. ",
+            format_count((double)run->ranks_recorded).text, format_count((double)run->ranks).text);
+    if (run->flags & RUN_BYPASSED)
+        g_string_append(out,
+                        "No MPI figures: some MPI calls bypassed the collector, as calls from a "
+                        "library opened with RTLD_DEEPBIND do. ");
     if (run->flags & RUN_PAUSED)
-        text_add(&out, "Paused: the shares leave out the time when measuring was off. ");
+        g_string_append(out, "Paused: the shares leave out the time when measuring was off. ");
     if (run->flags & RUN_INEXACT_RECEIVES)
-        text_add(&out, "Inexact: MPI did not tell what some receives got, so the bytes received "
-                       "may be off. ");
+        g_string_append(out,
+                        "Inexact: MPI did not tell what some receives got, so the bytes received "
+                        "may be off. ");
     if (run->flags & RUN_PRUNED && !run->call_count)
-        text_add(&out, "Pruned: the database has only this run's totals. ");
-    return out.length ? string_trim(text_take(&out)) : NULL;
+        g_string_append(out, "Pruned: the database has only this run's totals. ");
+    g_strchomp(out->str);
+    return g_string_free(out, out->len == 0);
 }
 
 char *summary_stake(const struct finding *finding)
 {
     if (isnan(finding->core_hours))
-        return mem_printf("at most %s of the run", format_percent(finding->share).text);
-    return mem_printf("at most %s core-hours (%s)",
-                      format_number(advice_shown_stake(finding->core_hours)).text,
-                      format_percent(finding->share).text);
+        return g_strdup_printf("at most %s of the run", format_percent(finding->share).text);
+    return g_strdup_printf("at most %s core-hours (%s)", format_number(finding->core_hours).text,
+                           format_percent(finding->share).text);
 }
 
 static void add_bytes(struct table *table, int64_t bytes)
@@ -137,13 +136,10 @@ void summary_functions(struct table *table, const struct run *run, size_t most_r
 
 static const struct run_call *longest_call(const struct run_profile *profile)
 {
-    const struct run_call *longest = NULL;
-    for (size_t i = 0; i < profile->call_count; i++) {
-        const struct run_call *call = &profile->calls[i];
-        if (summary_is_in_run(call) && (!longest || call->seconds > longest->seconds))
-            longest = call;
-    }
-    return longest;
+    for (size_t i = 0; i < profile->call_count; i++)
+        if (summary_is_in_run(&profile->calls[i]))
+            return &profile->calls[i];
+    return NULL;
 }
 
 void summary_ranks(struct table *table, const struct run *run)
@@ -154,33 +150,33 @@ void summary_ranks(struct table *table, const struct run *run)
     table_add_column(table, "in MPI", UNIT_SECONDS);
     table_add_column(table, "top function", UNIT_PLAIN);
     for (enum profile_kind kind = 0; run->extras && kind < PROFILE_COUNT; kind++) {
-        const struct run_profile *profile = &run->extras->profiles[kind];
-        if (profile->rank < 0)
+        const struct run_profile *profile = run->extras->profiles[kind];
+        if (!profile)
             continue;
         const struct run_call *call = longest_call(profile);
-        char *longest =
-            call ? mem_printf("%s, %s", call->function->name, format_seconds(call->seconds).text)
-                 : NULL;
+        g_autofree char *longest = call ? g_strdup_printf("%s, %s", call->function->name,
+                                                          format_seconds(call->seconds).text)
+                                        : NULL;
         table_add_text(table, profile_names[kind]);
-        table_add_integer(table, profile->rank);
-        table_add_real(table, profile->mpi_fraction);
-        table_add_real(table, profile->mpi_seconds);
+        table_add_integer(table, profile->rank.rank);
+        table_add_real(table, rank_mpi_fraction(&profile->rank));
+        table_add_real(table, seconds_from_ns((double)profile->rank.mpi_ns));
         table_add_text(table, longest);
-        free(longest);
     }
 }
 
 void summary_rank_functions(struct table *table, const struct run *run, enum profile_kind kind)
 {
-    if (!run->extras)
+    if (!run->extras || !run->extras->profiles[kind])
         return;
-    const struct run_profile *profile = &run->extras->profiles[kind];
+    const struct run_profile *profile = run->extras->profiles[kind];
     for (enum profile_kind earlier = 0; earlier < kind; earlier++)
-        if (run->extras->profiles[earlier].rank == profile->rank)
+        if (run->extras->profiles[earlier] &&
+            run->extras->profiles[earlier]->rank.rank == profile->rank.rank)
             return;
-    char *title = mem_printf("Rank %s", format_count((double)profile->rank).text);
+    g_autofree char *title =
+        g_strdup_printf("Rank %s", format_count((double)profile->rank.rank).text);
     table_add_column(table, title, UNIT_PLAIN);
-    free(title);
     table_add_column(table, "time", UNIT_SECONDS);
     table_add_column(table, "calls", UNIT_COUNT);
     table_add_column(table, "sent", UNIT_BYTES);
@@ -197,86 +193,89 @@ void summary_rank_functions(struct table *table, const struct run *run, enum pro
     }
 }
 
-static void describe_balance(struct text *out, const struct run *run)
+static void describe_balance(GString *out, const struct run *run)
 {
     if (isnan(run->load_balance))
-        text_add(out, "load balance not known for this run");
+        g_string_append(out, "load balance not known for this run");
     else
-        text_printf(out, "load balance %s, communication efficiency %s (1 is best)",
-                    format_ratio(run->load_balance).text,
-                    format_ratio(run->communication_efficiency).text);
+        g_string_append_printf(out, "load balance %s, communication efficiency %s (1 is best)",
+                               format_ratio(run->load_balance).text,
+                               format_ratio(run->communication_efficiency).text);
 }
 
-static void describe_threads(struct text *out, const struct run *run)
+static void describe_threads(GString *out, const struct run *run)
 {
     const char *required = thread_level_name(run->thread_required);
     const char *provided = thread_level_name(run->thread_provided);
-    text_printf(out, "%s per rank called MPI", format_count((double)run->mpi_threads).text);
+    if (run->mpi_threads < 0)
+        g_string_append(out, "not known how many called MPI");
+    else
+        g_string_append_printf(out, "%s per rank called MPI",
+                               format_count((double)run->mpi_threads).text);
     if (run->omp_threads > 0)
-        text_printf(out, ", %s in OpenMP", format_count((double)run->omp_threads).text);
+        g_string_append_printf(out, ", %s in OpenMP", format_count((double)run->omp_threads).text);
     if (required)
-        text_printf(out, "; asked for %s", required);
+        g_string_append_printf(out, "; asked for %s", required);
     if (provided && run->thread_provided != run->thread_required)
-        text_printf(out, "; got %s", provided);
+        g_string_append_printf(out, "; got %s", provided);
     if (!isnan(run->cores)) {
-        text_add(out, "; ");
+        g_string_append(out, "; ");
         add_counted(out, llround(run->cores), "core");
     }
 }
 
-static void describe_traffic(struct text *out, const struct run *run)
+static void describe_traffic(GString *out, const struct run *run)
 {
     if (run->local_bytes >= 0 && run->remote_bytes > 0)
-        text_printf(out, "point-to-point: %s within nodes, %s between them",
-                    format_bytes((double)run->local_bytes).text,
-                    format_bytes((double)run->remote_bytes).text);
+        g_string_append_printf(out, "point-to-point: %s within nodes, %s between them",
+                               format_bytes((double)run->local_bytes).text,
+                               format_bytes((double)run->remote_bytes).text);
 }
 
 /* 1.42G: a counter's last digits are noise. */
-static void add_rounded(struct text *out, double value)
+static void add_rounded(GString *out, double value)
 {
     static const char *const prefixes[] = {"", "k", "M", "G", "T", "P", "E"};
     enum { STEP = 1000 };
     size_t prefix = 0;
-    for (; value >= STEP && prefix + 1 < COUNT_OF(prefixes); prefix++)
+    for (; value >= STEP && prefix + 1 < G_N_ELEMENTS(prefixes); prefix++)
         value /= STEP;
-    text_printf(out, "%s%s", format_number(value).text, prefixes[prefix]);
+    g_string_append_printf(out, "%s%s", format_number(value).text, prefixes[prefix]);
 }
 
-static void describe_counters(struct text *out, const struct run *run)
+static void describe_counters(GString *out, const struct run *run)
 {
     if (!isnan(run->cpu_seconds))
-        text_printf(out, "CPU time %s", format_seconds(run->cpu_seconds).text);
+        g_string_append_printf(out, "CPU time %s", format_seconds(run->cpu_seconds).text);
     if (run->peak_bytes >= 0)
-        text_printf(out, "%speak memory of a rank %s", out->length ? ", " : "",
-                    format_bytes((double)run->peak_bytes).text);
+        g_string_append_printf(out, "%speak memory of a rank %s", out->len ? ", " : "",
+                               format_bytes((double)run->peak_bytes).text);
     for (size_t i = 0; i < run->counter_count; i++) {
-        text_printf(out, "%s%s ", out->length ? ", " : "", run->counters[i].event);
+        g_string_append_printf(out, "%s%s ", out->len ? ", " : "", run->counters[i].event);
         add_rounded(out, run->counters[i].value);
     }
-    if (!out->length)
-        text_add(out, "none recorded");
+    if (!out->len)
+        g_string_append(out, "none recorded");
 }
 
 void summary_facts(struct table *table, const struct run *run)
 {
     static const struct {
         const char *name;
-        void (*describe)(struct text *out, const struct run *run);
+        void (*describe)(GString *out, const struct run *run);
     } facts[] = {{"Balance", describe_balance},
                  {"Threads", describe_threads},
                  {"Traffic", describe_traffic},
                  {"Counters", describe_counters}};
     table_add_column(table, "name", UNIT_PLAIN);
     table_add_column(table, "text", UNIT_PLAIN);
-    for (size_t i = 0; i < COUNT_OF(facts); i++) {
-        struct text text = {0};
-        facts[i].describe(&text, run);
-        if (text.length) {
+    for (size_t i = 0; i < G_N_ELEMENTS(facts); i++) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        facts[i].describe(text, run);
+        if (text->len) {
             table_add_text(table, facts[i].name);
-            table_add_text(table, text_get(&text));
+            table_add_text(table, text->str);
         }
-        text_free(&text);
     }
 }
 

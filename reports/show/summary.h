@@ -49,6 +49,7 @@ size_t summary_histograms(const struct run *run, struct histogram **histograms);
 
 /* Two runs' measures and functions, as text, and what changed from `against` to `run`. */
 void compare_measures(struct table *table, const struct run *run, const struct run *against);
+/* No rows unless the calls of both are known. */
 void compare_functions(struct table *table, const struct run *run, const struct run *against,
                        size_t most_rows);
 /* No rows if neither has a finding. */

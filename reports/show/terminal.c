@@ -1,7 +1,6 @@
 /* The views for a terminal of 80 columns. */
 #include <math.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "base/escape.h"
 #include "base/format.h"
@@ -24,7 +23,7 @@ static const struct layout {
                {5, 4, 1, false}, {4, 3, 1, false}, {3, 2, 1, false}};
 
 struct screen {
-    struct text *out;
+    GString *out;
     struct show_style style;
     const struct layout *layout;
 };
@@ -37,32 +36,29 @@ static size_t room(const struct screen *screen, size_t on_one_screen)
 static void add_gap(const struct screen *screen)
 {
     if (screen->layout->spaced)
-        text_add_char(screen->out, '\n');
+        g_string_append_c(screen->out, '\n');
 }
 
 static void embolden(const struct screen *screen, size_t start, size_t length)
 {
     if (!screen->style.bold)
         return;
-    char *rest = mem_strdup(text_get(screen->out) + start);
-    screen->out->length = start;
-    text_printf(screen->out, "\033[1m%.*s\033[0m%s", (int)length, rest, rest + length);
-    free(rest);
+    g_autofree char *rest = g_strdup(screen->out->str + start);
+    screen->out->len = start;
+    g_string_append_printf(screen->out, "\033[1m%.*s\033[0m%s", (int)length, rest, rest + length);
 }
 
 /* Appends a label and prose beside it, wrapped to `indent`. The prose may be a user's. */
 static void add_prose(const struct screen *screen, const char *label, int indent, const char *prose)
 {
-    struct text safe = {0};
-    escape_terminal(&safe, prose);
-    char *margin = mem_printf("%*s", indent, "");
-    size_t start = screen->out->length;
-    text_printf(screen->out, "%-*s", indent, label);
-    wrap_text(screen->out, text_get(&safe), margin, WIDTH);
+    g_autoptr(GString) safe = g_string_new(NULL);
+    escape_terminal(safe, prose);
+    g_autofree char *margin = g_strdup_printf("%*s", indent, "");
+    size_t start = screen->out->len;
+    g_string_append_printf(screen->out, "%-*s", indent, label);
+    wrap_text(screen->out, safe->str, margin, WIDTH);
     if (label[0])
         embolden(screen, start, strlen(label));
-    free(margin);
-    text_free(&safe);
 }
 
 /* The same, and frees the prose, which may be NULL. */
@@ -77,9 +73,9 @@ static void take_table(const struct screen *screen, struct table *table)
 {
     if (table_rows(table)) {
         add_gap(screen);
-        size_t start = screen->out->length;
+        size_t start = screen->out->len;
         table_render(screen->out, table, TABLE_TEXT);
-        embolden(screen, start, strcspn(text_get(screen->out) + start, "\n"));
+        embolden(screen, start, strcspn(screen->out->str + start, "\n"));
     }
     table_free(table);
 }
@@ -87,73 +83,69 @@ static void take_table(const struct screen *screen, struct table *table)
 static void add_heading(const struct screen *screen, const char *label, const struct run *run)
 {
     int indent = label[0] ? (int)strlen(label) + 2 : 0;
-    char *size = summary_size(run);
-    take_prose(screen, label, indent, mem_printf("%s: %s", run->app, size));
+    g_autofree char *size = summary_size(run);
+    take_prose(screen, label, indent, g_strdup_printf("%s: %s", run->app, size));
     take_prose(screen, "", indent, summary_origin(run));
     take_prose(screen, "", indent, summary_warning(run));
-    free(size);
 }
 
 static void add_time_bar(const struct screen *screen, const char *label, const struct run *run)
 {
     if (isnan(run->mpi_fraction)) {
-        add_prose(screen, label, GUTTER, "none was measured");
+        add_prose(screen, label, GUTTER, "the share in MPI is not known");
         return;
     }
     double shares[TIME_PARTS];
     summary_split_run(run, shares);
-    struct text bar = {0};
-    struct text legend = {0};
+    g_autoptr(GString) bar = g_string_new(NULL);
+    g_autoptr(GString) legend = g_string_new(NULL);
     double reached = 0;
     for (enum time_part part = 0; part < TIME_PARTS; part++) {
         long start = lround(reached * (WIDTH - GUTTER));
         reached = fmin(reached + shares[part], 1);
-        text_repeat(&bar, shades[part], lround(reached * (WIDTH - GUTTER)) - start);
+        text_repeat(bar, shades[part], lround(reached * (WIDTH - GUTTER)) - start);
         if (shares[part] > 0)
-            text_printf(&legend, "  %s %s %s", shades[part], time_part_names[part],
-                        format_percent(shares[part]).text);
+            g_string_append_printf(legend, "  %s %s %s", shades[part], time_part_names[part],
+                                   format_percent(shares[part]).text);
     }
-    add_prose(screen, label, GUTTER, text_get(&bar));
+    add_prose(screen, label, GUTTER, bar->str);
     /* Under the bar where it fits, and else as far left as it must. */
-    const char *words = text_get(&legend) + strspn(text_get(&legend), " ");
+    const char *words = legend->str + strspn(legend->str, " ");
     text_repeat(screen->out, " ", MIN(GUTTER, WIDTH - (long)utf8_width(words)));
-    text_printf(screen->out, "%s\n", words);
-    text_free(&bar);
-    text_free(&legend);
+    g_string_append_printf(screen->out, "%s\n", words);
 }
 
-static void pad_to(struct text *line, size_t column)
+static void pad_to(GString *line, size_t column)
 {
-    text_repeat(line, " ", (long)column - (long)utf8_width(text_get(line)));
+    text_repeat(line, " ", (long)column - (long)utf8_width(line->str));
 }
 
-static void add_bar(struct text *line, double share)
+static void add_bar(GString *line, double share)
 {
     enum { EIGHTHS = 8 };
     static const char *const eighths[EIGHTHS] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
     long length = MAX(lround(share * BAR_WIDTH * EIGHTHS), 1);
     text_repeat(line, "█", length / EIGHTHS);
-    text_add(line, eighths[length % EIGHTHS]);
+    g_string_append(line, eighths[length % EIGHTHS]);
 }
 
 /* One row of a histogram: the bins from `first` to `last`. */
-static void add_size_row(struct text *line, size_t left, unsigned first, unsigned last,
-                         double share)
+static void add_size_row(GString *line, size_t left, unsigned first, unsigned last, double share)
 {
     pad_to(line, left);
     if (first == last)
-        text_add(line, format_size_bin(bin_low(first)).text);
+        g_string_append(line, format_size_bin(bin_low(first)).text);
     else
-        text_printf(line, "%s-%s", format_bytes((double)bin_low(first)).text,
-                    format_bytes((double)bin_high(last)).text);
+        g_string_append_printf(line, "%s-%s", format_bytes((double)bin_low(first)).text,
+                               format_bytes((double)bin_high(last)).text);
     pad_to(line, left + LABEL_WIDTH);
-    text_printf(line, "%*s ", SHARE_WIDTH, format_percent(share).text);
+    g_string_append_printf(line, "%*s ", SHARE_WIDTH, format_percent(share).text);
     add_bar(line, share);
 }
 
 /* Draws into `lines` from the column `left`. Neighbouring bins share a row if there are too many.
  */
-static void draw_histogram(struct text *lines, size_t left, const struct histogram *histogram,
+static void draw_histogram(GString **lines, size_t left, const struct histogram *histogram,
                            size_t most_rows)
 {
     unsigned bins[BIN_COUNT];
@@ -164,8 +156,8 @@ static void draw_histogram(struct text *lines, size_t left, const struct histogr
         if (histogram->messages[bin] > 0)
             bins[count++] = bin;
     }
-    pad_to(&lines[0], left);
-    text_printf(&lines[0], "Sizes of %s", histogram->name);
+    pad_to(lines[0], left);
+    g_string_append_printf(lines[0], "Sizes of %s", histogram->name);
     size_t rows = MIN(count, most_rows);
     for (size_t row = 0; row < rows; row++) {
         unsigned first = bins[row * count / rows];
@@ -173,7 +165,7 @@ static void draw_histogram(struct text *lines, size_t left, const struct histogr
         double messages = 0;
         for (unsigned bin = first; bin <= last; bin++)
             messages += histogram->messages[bin];
-        add_size_row(&lines[row + 1], left, first, last, messages / total);
+        add_size_row(lines[row + 1], left, first, last, messages / total);
     }
 }
 
@@ -182,58 +174,56 @@ static void add_histograms(const struct screen *screen, const struct run *run)
     struct histogram *histograms;
     size_t count = summary_histograms(run, &histograms);
     for (size_t i = 0; i < count && i < room(screen, 2); i += 2) {
-        struct text lines[BIN_COUNT + 1] = {0};
+        GString *lines[BIN_COUNT + 1];
+        for (size_t line = 0; line < G_N_ELEMENTS(lines); line++)
+            lines[line] = g_string_new(NULL);
         for (size_t side = 0; side < 2 && i + side < count; side++)
             draw_histogram(lines, side * PANE, &histograms[i + side],
                            room(screen, screen->layout->size_rows));
         add_gap(screen);
-        size_t start = screen->out->length;
-        for (size_t line = 0; line < COUNT_OF(lines) && lines[line].length; line++) {
-            text_printf(screen->out, "%s\n", text_get(&lines[line]));
-            text_free(&lines[line]);
+        size_t start = screen->out->len;
+        for (size_t line = 0; line < G_N_ELEMENTS(lines); line++) {
+            if (lines[line]->len)
+                g_string_append_printf(screen->out, "%s\n", lines[line]->str);
+            g_string_free(lines[line], TRUE);
         }
-        embolden(screen, start, strcspn(text_get(screen->out) + start, "\n"));
+        embolden(screen, start, strcspn(screen->out->str + start, "\n"));
     }
     free(histograms);
 }
 
 static void add_facts(const struct screen *screen, const struct run *run)
 {
-    struct table facts = {0};
+    AUTO_TABLE facts = {0};
     summary_facts(&facts, run);
     add_gap(screen);
     for (size_t row = 0; row < table_rows(&facts); row++)
         add_prose(screen, table_text(&facts, row, "name"), GUTTER, table_text(&facts, row, "text"));
-    for (size_t i = 0; screen->style.everything && run->extras && i < run->extras->setting_count;
-         i++) {
-        const struct run_setting *setting = &run->extras->settings[i];
+    for (size_t i = 0; screen->style.everything && i < run->setting_count; i++) {
+        const struct run_setting *setting = &run->settings[i];
         take_prose(screen, i ? "" : "Settings", GUTTER,
-                   mem_printf("%s=%s", setting->name, setting->value));
+                   g_strdup_printf("%s=%s", setting->name, setting->value));
     }
-    table_free(&facts);
 }
 
 static void add_finding(const struct screen *screen, const struct finding *finding, size_t index)
 {
     enum { BELOW_NUMBER = GUTTER + 3 };
-    char *label = mem_printf("%-*s%zu.", GUTTER, index ? "" : "Advice", index + 1);
-    char *stake = summary_stake(finding);
-    take_prose(screen, label, BELOW_NUMBER, mem_printf("%s: %s", finding->rule->title, stake));
-    free(stake);
-    free(label);
+    g_autofree char *label = g_strdup_printf("%-*s%zu.", GUTTER, index ? "" : "Advice", index + 1);
+    g_autofree char *stake = summary_stake(finding);
+    take_prose(screen, label, BELOW_NUMBER, g_strdup_printf("%s: %s", finding->rule->title, stake));
     if (index >= room(screen, screen->layout->explained_findings))
         return;
-    char *step = finding_step(finding);
+    g_autofree char *step = finding_step(finding);
     take_prose(screen, "", BELOW_NUMBER, finding_evidence(finding));
-    take_prose(screen, "", BELOW_NUMBER, mem_printf("Next step: %s", step));
-    free(step);
+    take_prose(screen, "", BELOW_NUMBER, g_strdup_printf("Next step: %s", step));
 }
 
 static void add_advice(const struct screen *screen, const struct shown *shown)
 {
     add_gap(screen);
     if (shown->withheld)
-        take_prose(screen, "Advice", GUTTER, mem_printf("None, because %s.", shown->withheld));
+        take_prose(screen, "Advice", GUTTER, g_strdup_printf("None, because %s.", shown->withheld));
     else if (!shown->advice.count)
         add_prose(screen, "Advice", GUTTER, "None: nothing in this run stands out.");
     for (size_t i = 0; i < shown->advice.count; i++)
@@ -267,33 +257,33 @@ static void add_run(const struct screen *screen, const struct shown *shown)
     add_advice(screen, shown);
 }
 
-static size_t count_lines(const struct text *text)
+static size_t count_lines(const GString *text)
 {
     size_t count = 0;
-    for (size_t i = 0; i < text->length; i++)
-        count += text->data[i] == '\n';
+    for (size_t i = 0; i < text->len; i++)
+        count += text->str[i] == '\n';
     return count;
 }
 
-void show_terminal(struct text *out, const struct shown *shown, struct show_style style)
+void show_terminal(GString *out, const struct shown *shown, struct show_style style)
 {
-    size_t start = out->length;
-    for (size_t i = 0; i < COUNT_OF(layouts); i++) {
-        out->length = start;
+    size_t start = out->len;
+    for (size_t i = 0; i < G_N_ELEMENTS(layouts); i++) {
+        out->len = start;
         add_run(&(struct screen){out, style, &layouts[i]}, shown);
         if (style.everything || count_lines(out) <= style.lines)
             return;
     }
 }
 
-void show_terminal_comparison(struct text *out, const struct shown *shown,
-                              const struct shown *against, struct show_style style)
+void show_terminal_comparison(GString *out, const struct shown *shown, const struct shown *against,
+                              struct show_style style)
 {
     const struct screen screen = {out, style, layouts};
     struct table table = {0};
     add_heading(&screen, "A", shown->run);
     add_heading(&screen, "B", against->run);
-    text_add_char(out, '\n');
+    g_string_append_c(out, '\n');
     add_time_bar(&screen, "Time in A", shown->run);
     add_time_bar(&screen, "Time in B", against->run);
     compare_measures(&table, shown->run, against->run);
@@ -325,12 +315,11 @@ static void add_listed_run(struct table *table, const struct run *run)
     table_add_integer(table, run->ranks);
     table_add_real(table, run->seconds);
     table_add_real(table, run->mpi_fraction);
-    char *app = mem_printf("%s%s", run->app, run->complete ? "" : " (partial)");
+    g_autofree char *app = g_strdup_printf("%s%s", run->app, run->complete ? "" : " (partial)");
     table_add_text(table, app);
-    free(app);
 }
 
-void show_list(struct text *out, struct run *const *runs, size_t count, struct show_style style)
+void show_list(GString *out, struct run *const *runs, size_t count, struct show_style style)
 {
     const struct screen screen = {out, style, layouts};
     struct table table = {0};
@@ -343,7 +332,7 @@ void show_list(struct text *out, struct run *const *runs, size_t count, struct s
     size_t listed = MIN(count, room(&screen, LISTED_RUNS));
     for (size_t i = count - listed; i < count; i++)
         add_listed_run(&table, runs[i]);
-    text_printf(out, "There are %s runs%s.\n", format_count((double)count).text,
-                listed < count ? ", and these are the latest" : "");
+    g_string_append_printf(out, "There are %s runs%s.\n", format_count((double)count).text,
+                           listed < count ? ", and these are the latest" : "");
     take_table(&screen, &table);
 }

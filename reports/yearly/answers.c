@@ -4,24 +4,38 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/asset.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "queries/sql.h"
-#include "reports/outline.h"
 #include "reports/template.h"
 
 enum { LISTED_ROWS = 12 };
 
+#define OUTLINE "reports/yearly/outline.txt"
+
+static const struct header_key outline_keys[] = {{"answer", KEY_SECTION, NULL},
+                                                 {"query", KEY_TEXT, NULL},
+                                                 {"of", KEY_TEXT, "production|year-before"},
+                                                 {"needs", KEY_LIST, "jobs|no-jobs|names"},
+                                                 {"pick", KEY_LIST, NULL},
+                                                 {"figure", KEY_SECTION, NULL},
+                                                 {"draw", KEY_REPEATED, NULL},
+                                                 {"width", KEY_TEXT, "half"},
+                                                 {"least", KEY_TEXT, NULL},
+                                                 {"reference", KEY_REPEATED, NULL},
+                                                 {0}};
+
 /* A set of runs to ask about. */
 struct scope {
-    const char *name; /* as in questions.ini; NULL for the report's own runs */
+    const char *name; /* as in the outline; NULL for the report's own runs */
     struct filter filter;
 };
 
-struct table *answers_table(struct answers *answers, const char *name)
+struct answer *answers_get(struct answers *answers, const char *name)
 {
-    return map_add(&answers->tables, name, strlen(name), NULL);
+    return map_add(&answers->by_name, name, strlen(name), NULL);
 }
 
 static void replace_names(struct answers *answers, struct table *table, size_t index)
@@ -36,7 +50,7 @@ static void replace_names(struct answers *answers, struct table *table, size_t i
         size_t *number = map_add(numbers, cell->text, strlen(cell->text), NULL);
         *number = *number ? *number : numbers->count;
         free(cell->text);
-        cell->text = mem_printf("%s #%zu", column, *number);
+        cell->text = g_strdup_printf("%s #%zu", column, *number);
     }
 }
 
@@ -52,10 +66,10 @@ static void anonymise(struct answers *answers, struct table *table)
 /* Most notes explain columns, which captions do here. These say that figures lack something. */
 static bool is_caveat(const struct answers *answers, const char *note)
 {
-    if (string_starts_with(note, "There is no "))
+    if (g_str_has_prefix(note, "There is no "))
         return !answers->anonymise; /* it quotes a name of the filter */
-    return string_starts_with(note, "This is incomplete") ||
-           string_starts_with(note, "Left out because");
+    return g_str_has_prefix(note, "This is incomplete") ||
+           g_str_has_prefix(note, "Left out because");
 }
 
 static void read_notes(struct answers *answers, const struct table *table,
@@ -69,50 +83,61 @@ static void read_notes(struct answers *answers, const struct table *table,
     }
 }
 
-static bool applies(const struct answers *answers, const json_t *question,
+static bool applies(const struct answers *answers, const struct section *section,
                     const struct scope *scope)
 {
-    if (scope->name ? !outline_says(question, "of", scope->name)
-                    : outline_text(question, "of") != NULL)
-        return false;
-    if (outline_says(question, "needs", answers->facts.has_job_records ? "no jobs" : "jobs"))
-        return false;
-    return !answers->anonymise || !outline_says(question, "needs", "names");
+    return g_strcmp0(section_text(section, "of"), scope->name) == 0 &&
+           !section_has(section, "needs", answers->facts.has_job_records ? "no-jobs" : "jobs") &&
+           !(answers->anonymise && section_has(section, "needs", "names"));
 }
 
-static int ask(struct session *session, const json_t *question, struct table *table,
-               struct error *err)
+static int read_request(struct answer *answer, const struct config *config, struct error *err)
 {
-    struct query_options options = {.view = outline_text(question, "view"),
-                                    .by = outline_text(question, "by"),
-                                    .weight = outline_text(question, "weight"),
-                                    .at = outline_text(question, "at"),
-                                    .population = outline_text(question, "population"),
-                                    .function = outline_text(question, "function"),
-                                    .order = outline_text(question, "order"),
-                                    .faster = outline_text(question, "faster"),
-                                    .min_size = outline_text(question, "min_size"),
-                                    .max_size = outline_text(question, "max_size"),
-                                    .points = outline_count(question, "points"),
-                                    .limit = outline_count(question, "limit")};
-    return query_run(session, outline_text(question, "query"), &options, table, err);
+    struct query_options options = {0};
+    answer->words = g_strsplit(section_text(answer->section, "query"), " ", 0);
+    for (char **word = answer->words + 1; *word; word += 2) {
+        const char **text = query_option(&options, *word + strspn(*word, "-"));
+        size_t *count = strcmp(*word, "--points") == 0  ? &options.points
+                        : strcmp(*word, "--limit") == 0 ? &options.limit
+                                                        : NULL;
+        if (!word[1] || !(text || count))
+            return error_set(err, "'%s' is not an option with a value", *word);
+        if (text)
+            *text = word[1];
+        else
+            *count = strtoul(word[1], NULL, 10);
+    }
+    return request_read(&answer->request, config, answer->words[0], &options, err);
+}
+
+static int read_outline(struct answers *answers, const struct config *config, struct error *err)
+{
+    if (!(answers->outline = header_parse(asset_get(OUTLINE), "", outline_keys, err)))
+        return error_context(err, OUTLINE);
+    for (guint i = 0; i < answers->outline->len; i++) {
+        const struct section *section = answers->outline->pdata[i];
+        if (strcmp(section->kind, "answer") != 0)
+            continue;
+        struct answer *answer = answers_get(answers, section->name);
+        answer->section = section;
+        if (read_request(answer, config, err) < 0)
+            return error_context(err, OUTLINE ": %s", section->name);
+    }
+    return 0;
 }
 
 static int ask_all(struct answers *answers, struct session *session, const struct scope *scope,
                    struct error *err)
 {
-    const char *name;
-    json_t *question;
-    json_object_foreach(answers->questions, name, question)
-    {
-        struct table *table = answers_table(answers, name);
-        if (!applies(answers, question, scope))
+    for (size_t i = 0; i < answers->by_name.count; i++) {
+        struct answer *answer = map_value_at(&answers->by_name, i);
+        if (!applies(answers, answer->section, scope))
             continue;
-        if (ask(session, question, table, err) < 0)
-            return error_context(err, "cannot work out %s", name);
-        read_notes(answers, table, scope);
+        if (query_answer(session, &answer->request, &answer->table, err) < 0)
+            return error_context(err, "cannot work out %s", answer->section->name);
+        read_notes(answers, &answer->table, scope);
         if (answers->anonymise)
-            anonymise(answers, table);
+            anonymise(answers, &answer->table);
     }
     return 0;
 }
@@ -135,17 +160,18 @@ static int compare_with(struct answers *answers, const struct config *config,
 int answers_gather(struct answers *answers, const struct config *config,
                    const struct filter *filter, struct error *err)
 {
-    answers->questions = outline_load("reports/yearly/questions.ini");
-    answers->tables = MAP_OF(struct table);
+    answers->by_name = MAP_OF(struct answer);
     answers->aliases = MAP_OF(struct map);
     answers->caveats = MAP_OF(bool);
+    if (read_outline(answers, config, err) < 0)
+        return -1;
     answers->session = session_open(config, filter, err);
     if (!answers->session || session_expect_many(answers->session, err) < 0)
         return -1;
     answers->facts = session_facts(answers->session);
     if (ask_all(answers, answers->session, &(struct scope){0}, err) < 0)
         return -1;
-    const struct table *overview = answers_table(answers, "overview");
+    const struct table *overview = &answers_get(answers, "overview")->table;
     answers->in_seconds = table_rows(overview) && table_number(overview, 0, "core_hours") < 1;
     answers->one_run = table_rows(overview) && table_number(overview, 0, "runs") == 1;
 
@@ -155,7 +181,7 @@ int answers_gather(struct answers *answers, const struct config *config,
         return -1;
 
     /* A period of more than a year would overlap the one before. */
-    struct scope before = {.name = "year before", .filter = *filter};
+    struct scope before = {.name = "year-before", .filter = *filter};
     if (!filter_year_before(&before.filter) || before.filter.to > filter->from)
         return 0;
     return compare_with(answers, config, &before, err) < 0 ? -1 : 0;
@@ -163,20 +189,24 @@ int answers_gather(struct answers *answers, const struct config *config,
 
 void answers_free(struct answers *answers)
 {
-    for (size_t i = 0; i < answers->tables.count; i++)
-        table_free(map_value_at(&answers->tables, i));
+    for (size_t i = 0; i < answers->by_name.count; i++) {
+        struct answer *answer = map_value_at(&answers->by_name, i);
+        table_free(&answer->table);
+        request_free(&answer->request);
+        g_strfreev(answer->words);
+    }
     for (size_t i = 0; i < answers->aliases.count; i++)
         map_free(map_value_at(&answers->aliases, i));
-    map_free(&answers->tables);
+    map_free(&answers->by_name);
     map_free(&answers->aliases);
     map_free(&answers->caveats);
-    json_decref(answers->questions);
+    g_clear_pointer(&answers->outline, g_ptr_array_unref);
     session_close(answers->session);
 }
 
 double answers_factor(const struct answers *answers, const char *column)
 {
-    return answers->in_seconds && string_ends_with(column, "core_hours") ? SECONDS_PER_HOUR : 1;
+    return answers->in_seconds && g_str_has_suffix(column, "core_hours") ? SECONDS_PER_HOUR : 1;
 }
 
 static json_t *row_value(const struct answers *answers, const struct table *table, size_t row)
@@ -213,39 +243,35 @@ static json_t *picked_row(const struct answers *answers, const struct table *tab
     return json_null();
 }
 
-static json_t *answer_value(const struct answers *answers, const struct table *table,
-                            const json_t *question)
+static json_t *answer_value(const struct answers *answers, const struct answer *answer)
 {
+    const struct table *table = &answer->table;
     size_t count = table_rows(table);
     if (!count)
         return json_null();
     json_t *value =
         json_pack("{sI so so so}", "count", (json_int_t)count, "rows", first_rows(answers, table),
                   "first", row_value(answers, table, 0), "second", row_value(answers, table, 1));
-    const char *key;
-    for (size_t i = 0; (key = outline_text_at(question, "pick", i)); i++)
-        json_object_set_new(value, key, picked_row(answers, table, key));
+    for (const char *const *key = section_list(answer->section, "pick"); *key; key++)
+        json_object_set_new(value, *key, picked_row(answers, table, *key));
     return value;
 }
 
 json_t *answers_values(const struct answers *answers)
 {
     json_t *values = json_object();
-    for (size_t i = 0; i < answers->tables.count; i++) {
-        const char *name = map_key_at(&answers->tables, i);
-        json_object_set_new(values, name,
-                            answer_value(answers, map_value_at(&answers->tables, i),
-                                         json_object_get(answers->questions, name)));
-    }
+    for (size_t i = 0; i < answers->by_name.count; i++)
+        json_object_set_new(values, map_key_at(&answers->by_name, i),
+                            answer_value(answers, map_value_at(&answers->by_name, i)));
     return values;
 }
 
-/* A CSV file travels without the page, so it must say for itself that it is synthetic. */
-static void render_csv(struct text *out, const struct table *table, bool synthetic)
+/* A CSV file may be passed on without the page, so a column marks synthetic data. */
+static void render_csv(GString *out, const struct table *table, bool synthetic)
 {
     size_t width = table->column_count + synthetic;
-    struct table view = {mem_alloc(width, sizeof *view.columns), width,
-                         mem_alloc(width * table_rows(table), sizeof *view.cells),
+    struct table view = {g_malloc0_n(width, sizeof *view.columns), width,
+                         g_malloc0_n(width * table_rows(table), sizeof *view.cells),
                          .cell_count = width * table_rows(table)};
     for (size_t i = 0; i < width; i++) {
         bool own = i < table->column_count;
@@ -263,20 +289,19 @@ static int write_csv(const struct table *table, bool synthetic, const char *path
 {
     if (!table_rows(table))
         return unlink(path) < 0 && errno != ENOENT ? error_errno(err, "cannot remove %s", path) : 0;
-    struct text csv = {0};
-    render_csv(&csv, table, synthetic);
-    int result = file_write(path, csv.data, csv.length, 0666, err);
-    text_free(&csv);
-    return result;
+    g_autoptr(GString) csv = g_string_new(NULL);
+    render_csv(csv, table, synthetic);
+    return file_write(path, csv->str, csv->len, 0666, err);
 }
 
 int answers_write(const struct answers *answers, const char *folder, struct error *err)
 {
     int result = 0;
-    for (size_t i = 0; i < answers->tables.count && result == 0; i++) {
-        char *path = mem_printf("%s/%s.csv", folder, (const char *)map_key_at(&answers->tables, i));
-        result = write_csv(map_value_at(&answers->tables, i), answers->facts.synthetic, path, err);
-        free(path);
+    for (size_t i = 0; i < answers->by_name.count && result == 0; i++) {
+        const struct answer *answer = map_value_at(&answers->by_name, i);
+        const char *name = map_key_at(&answers->by_name, i);
+        g_autofree char *path = g_strdup_printf("%s/%s.csv", folder, name);
+        result = write_csv(&answer->table, answers->facts.synthetic, path, err);
     }
     return result;
 }

@@ -2,9 +2,8 @@
 
 #include <math.h>
 
-#include "base/memory.h"
 #include "reports/template.h"
-#include "reports/tune/results.h"
+#include "tune/results.h"
 
 static void add_latency_row(struct table *table, const struct results *results,
                             const struct profile *profile)
@@ -32,7 +31,7 @@ static int add_latency(struct table *table, const char *const *replays,
                                             {"latency_seconds", UNIT_SECONDS},
                                             {"bytes_per_second", UNIT_BYTES},
                                             {"latency_share", UNIT_FRACTION}};
-    for (size_t i = 0; i < COUNT_OF(columns); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
         table_add_column(table, columns[i].name, columns[i].unit);
     int result = 0;
     for (; *replays && result == 0; replays++) {
@@ -62,10 +61,10 @@ json_t *developers_gather(struct answers *answers, const struct config *config, 
     const char *const *replays = config_paths(config, "report.replay");
     int64_t eager_limit = config_integer(config, "site.eager_limit");
     if (profile_make(answers->session, PROFILE_SHARE, eager_limit, &profile, err) == 0 &&
-        add_latency(answers_table(answers, "tuning-latency"), replays, &profile, err) == 0) {
-        profile_ranking_table(&profile.transfer, answers_table(answers, "tuning-transfer"));
-        profile_ranking_table(&profile.upper_bounds, answers_table(answers, "tuning-bounds"));
-        profile_eager_table(&profile, answers_table(answers, "tuning-eager"));
+        add_latency(&answers_get(answers, "tuning-latency")->table, replays, &profile, err) == 0) {
+        profile_ranking_table(&profile.transfer, &answers_get(answers, "tuning-transfer")->table);
+        profile_ranking_table(&profile.upper_bounds, &answers_get(answers, "tuning-bounds")->table);
+        profile_eager_table(&profile, &answers_get(answers, "tuning-eager")->table);
         values = json_pack("{sf so so so}", "share", PROFILE_SHARE, "transfer",
                            ranking_value(answers, &profile.transfer), "bounds",
                            ranking_value(answers, &profile.upper_bounds), "eager_limit",

@@ -1,4 +1,4 @@
-/* Draws the figures of figures.ini from the answers. */
+/* Draws the figures of outline.txt from the answers. */
 #pragma once
 
 #include "reports/yearly/answers.h"

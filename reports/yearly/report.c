@@ -1,10 +1,7 @@
 #include "reports/yearly/report.h"
 
-#include <string.h>
-
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/memory.h"
 #include "build_info.h"
 #include "reports/page.h"
 #include "reports/yearly/developers.h"
@@ -12,11 +9,9 @@
 
 static json_t *describe(const struct filter *filter)
 {
-    struct text words = {0};
-    filter_describe(&words, filter);
-    json_t *value = template_string(text_get(&words));
-    text_free(&words);
-    return value;
+    g_autoptr(GString) words = g_string_new(NULL);
+    filter_describe(words, filter);
+    return template_string(words->str);
 }
 
 /* The filter in words, but for its period. */
@@ -24,7 +19,7 @@ static json_t *describe_choice(struct filter filter, bool anonymise)
 {
     static const enum filter_kind private_kinds[] = {FILTER_USER, FILTER_PROJECT};
     filter.from = filter.to = 0;
-    for (size_t i = 0; anonymise && i < COUNT_OF(private_kinds); i++) {
+    for (size_t i = 0; anonymise && i < G_N_ELEMENTS(private_kinds); i++) {
         const char **names = filter.names[private_kinds[i]];
         names[0] = names[0] ? "(hidden)" : NULL;
         names[1] = NULL;
@@ -69,7 +64,7 @@ static json_t *heading_values(const struct config *config, const struct filter *
         {"production_seconds", json_real(config_number(config, "query.production_seconds"))},
     };
     json_t *values = json_object();
-    for (size_t i = 0; i < COUNT_OF(members); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
         json_object_set_new(values, members[i].name, members[i].value);
     return values;
 }
@@ -78,53 +73,48 @@ static char *page_title(const json_t *values)
 {
     const char *site = json_string_value(json_object_get(values, "site"));
     const char *period = json_string_value(json_object_get(values, "period"));
-    return mem_printf(
+    return g_strdup_printf(
         "MPI usage%s%s%s%s%s", site ? " at " : "", site ? site : "", period[0] ? ", " : "", period,
         json_is_true(json_object_get(values, "synthetic")) ? " (synthetic data)" : "");
 }
 
-static int render(struct text *page, struct answers *answers, const struct config *config,
+static int render(GString *page, struct answers *answers, const struct config *config,
                   const struct filter *filter, struct error *err)
 {
-    json_t *values = heading_values(config, filter, answers);
-    char *title = page_title(values);
+    json_auto_t *values = heading_values(config, filter, answers);
+    g_autofree char *title = page_title(values);
     int result = -1;
     if (json_object_set_new(values, "tuning", developers_gather(answers, config, err)) == 0 &&
         json_object_set_new(values, "answers", answers_values(answers)) == 0 &&
         json_object_set_new(values, "figures", figures_values(answers, err)) == 0)
         result = page_render(page, title, "reports/yearly/report.html", "reports/yearly/report.css",
                              values, err);
-    free(title);
-    json_decref(values);
     return result;
 }
 
 /* The page comes last, so that it never links to a file that is not there yet. */
-static int write_files(const char *folder, const struct text *page, const struct answers *answers,
+static int write_files(const char *folder, const GString *page, const struct answers *answers,
                        struct error *err)
 {
     if (file_make_folders(folder, 0777, err) < 0 || answers_write(answers, folder, err) < 0)
         return -1;
-    char *path = mem_printf("%s/index.html", folder);
-    int result = file_write(path, page->data, page->length, 0666, err);
-    free(path);
-    return result;
+    g_autofree char *path = g_strdup_printf("%s/index.html", folder);
+    return file_write(path, page->str, page->len, 0666, err);
 }
 
 int report_write(const struct config *config, const struct filter *filter, struct error *err)
 {
     struct answers answers = {.anonymise = config_bool(config, "report.anonymise")};
-    struct text page = {0};
+    g_autoptr(GString) page = g_string_new(NULL);
     int result = answers_gather(&answers, config, filter, err);
     if (result == 0)
-        result = render(&page, &answers, config, filter, err);
+        result = render(page, &answers, config, filter, err);
     if (result == 0)
-        result = write_files(config_text(config, "report.out"), &page, &answers, err);
+        result = write_files(config_text(config, "report.out"), page, &answers, err);
     for (size_t i = 0; result == 0 && i < answers.caveats.count; i++)
         notice("%s", (const char *)map_key_at(&answers.caveats, i));
     if (result == 0 && !answers.facts.has_runs)
         notice("no run matches, and the report says so");
-    text_free(&page);
     answers_free(&answers);
     return result;
 }

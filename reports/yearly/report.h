@@ -1,5 +1,5 @@
-/* The yearly report: one page, and the CSV files behind its figures. questions.ini says what it
- * asks, figures.ini what it draws, and report.html what it says. */
+/* The yearly report: one page, and the CSV files behind its figures. outline.txt says what it asks
+ * and draws, and report.html holds its text. */
 #pragma once
 
 #include "base/config.h"

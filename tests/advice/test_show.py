@@ -1,4 +1,5 @@
 """The views of a run, and the ways to name one."""
+import json
 import os
 import shutil
 import subprocess
@@ -165,3 +166,28 @@ def test_a_run_of_no_time_and_no_calls(tmp_path):
     for options in [], ["--against", path]:
         view = tool("show", path, "--html", tmp_path / "run.html", *options).stdout
         assert "nan" not in view + Page((tmp_path / "run.html").read_text()).text
+
+
+def test_a_size_without_samples_is_split_as_the_queries_do(census):
+    """Of Allreduce's 100 s, 95 s are in a sampled size: 55 s of waiting, and 40 s of transfer."""
+    allreduce = call("MPI_Allreduce", 4000, 100, 8, 4, samples=[[8, 4, 1, 4, 4, 10**7]])
+    allreduce["calls"] = 4004
+    allreduce["sizes"] = [[8, 4, 4000, 95 * 10**9], [16, 4, 4, 5 * 10**9]]
+    allreduce["sent"] = allreduce["received"] = allreduce["block_bytes"] = 4000 * 8 + 4 * 16
+    write(census.spool, record(ranks=4, seconds=100, functions=[allreduce], job=17))
+    census.ingest("--trust-user")
+    view = flowing(tool("show", "--db", census.db, "17").stdout)
+    assert "transfer 11.2% ░ waiting 13.8%" in view and "transfer or waiting" not in view
+    answer = tool("query", "imbalance", "--db", census.db, "--format", "json").stdout
+    row, = json.loads(answer)
+    assert row["transfer_core_hours"] / row["core_hours"] == pytest.approx(0.1125)
+    assert row["unknown_core_hours"] == 0
+
+
+def test_a_job_id_of_two_clusters_needs_the_cluster(census):
+    write(census.spool, record(job=900, cluster="alpha"), record(4, job=900, cluster="beta"))
+    census.ingest()
+    said = census.run("show", 900, code=1).stderr
+    assert "each have a job 900: choose one with --cluster" in said
+    assert "2 ranks" in census.run("show", 900, "--cluster", "alpha").stdout
+    assert "no MPI run on the cluster x" in census.run("show", 900, "--cluster", "x", code=1).stderr

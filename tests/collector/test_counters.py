@@ -4,7 +4,8 @@ from functools import cache
 import pytest
 from pytest import approx
 
-from support.collector import UNAVAILABLE, any_mpi, observe, program, restricted, unharmed
+from support.collector import (UNAVAILABLE, WITH_PAPI, any_mpi, observe, program, restricted,
+                               unharmed)
 from support.mpi import MPIS, launch
 from support.paths import BUILD
 
@@ -55,21 +56,22 @@ def test_a_list_of_events(census, mpi, events, source):
 
 @any_mpi
 def test_disable_hpm_leaves_papi_unloaded(census, mpi):
-    seen = touch_memory(census, mpi, AP_DISABLE_HPM=1, LD_DEBUG="files")
+    seen = touch_memory(census, mpi, **WITH_PAPI, AP_DISABLE_HPM=1, LD_DEBUG="files")
     assert "libmpicensus" in seen.done.stderr and "libpapi" not in seen.done.stderr
     assert not seen.record.get("counters")
     assert_memory_and_cpu_time(seen)
 
 
 @any_mpi
-def test_forbidden_events_are_unknown_and_not_zero(census, mpi):
-    seen = touch_memory(census, mpi, *restricted("no-counters"))
+def test_forbidden_events_are_unknown_and_leave_papi_unloaded(census, mpi):
+    seen = touch_memory(census, mpi, *restricted("no-counters"), LD_DEBUG="files")
+    assert "libmpicensus" in seen.done.stderr and "libpapi" not in seen.done.stderr
     assert not seen.record.get("counters")
     assert_memory_and_cpu_time(seen)
 
 
 @pytest.mark.parametrize("flags", [("-Wl,--no-as-needed", "-lpapi"), ()], ids=["linked", "late"])
 def test_a_program_that_uses_papi_itself(census, mpi, events, flags):
-    seen = unharmed(census, mpi, program(mpi, "papi_user.c", *flags), "itself")
+    seen = unharmed(census, mpi, program(mpi, "papi_user.c", *flags), "itself", env=WITH_PAPI)
     assert seen.done.stdout == "counted\n" * 2
     assert seen.run("status") == "complete" and seen.calls["MPI_Barrier"].calls == 2

@@ -42,6 +42,11 @@ def test_only_libc_is_needed():
     assert re.findall(r"NEEDED\s+(\S+)", output("objdump", "-p", COLLECTOR)) == ["libc.so.6"]
 
 
+def test_no_version_of_libc_is_needed():
+    for library in COLLECTOR, *COLLECTOR.parent.glob("mpicensus/*.so"):
+        assert "GLIBC" not in output("objdump", "-pT", library)
+
+
 def test_every_function_counts_a_failed_call_and_returns_its_error(census, mpi):
     names = sorted(counted(mpi) - {*ENDS_OR_STARTS, *FATAL_IN_OPEN_MPI * (mpi == "openmpi")})
     seen = unharmed(census, mpi, program(mpi, "null_arguments.c"), *names, ranks=1)

@@ -6,8 +6,8 @@ import stat
 
 import pytest
 
-from support.collector import (SHARED, any_mpi, observe, program, restricted, serial, unharmed,
-                               with_private_mounts)
+from support.collector import (SHARED, WITH_PAPI, any_mpi, observe, program, restricted, serial,
+                               unharmed, with_private_mounts)
 from support.mpi import execute
 from support.paths import COLLECTOR
 
@@ -30,7 +30,7 @@ def assert_counted(seen, ranks=2):
 def endure(census, mpi, hardship):
     """The layer behind the collector also lets the witness check errno."""
     return unharmed(census, mpi, witness(mpi), hardship, behind=program(mpi, "behind.c", *SHARED),
-                    env={"UCX_LOG_LEVEL": "fatal"})  # its complaints carry the time
+                    env=WITH_PAPI | {"UCX_LOG_LEVEL": "fatal"})  # its complaints carry the time
 
 
 @pytest.mark.parametrize("hardship", ["none", "closed-streams", "reused-descriptors", "signals",

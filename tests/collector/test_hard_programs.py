@@ -4,7 +4,7 @@ import pytest
 from support.collector import SHARED, program, serial, unharmed
 
 # MPICH itself runs out of requests at 2^18.
-REQUESTS = {"openmpi": 1_000_000, "mpich": 250_000, "abi": 250_000}
+REQUESTS = {"openmpi": 1_000_000}
 
 
 def stress(census, mpi, scenario, ranks=1, **options):
@@ -18,7 +18,7 @@ def assert_exact(seen, expected):
 
 
 def test_a_million_outstanding_requests(census, mpi):
-    count = REQUESTS[mpi]
+    count = REQUESTS.get(mpi, 250_000)
     seen = stress(census, mpi, "many-requests", env={"REQUESTS": count})
     assert_exact(seen, {"MPI_Irecv": (count, 0, count, [1] * count)})
 

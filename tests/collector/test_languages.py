@@ -94,6 +94,7 @@ def test_fortran_beside_another_tool(census, mpi):
 
 
 def link_kit(mpi):
+    mpi = mpi if mpi in ("openmpi", "abi") else "mpich"
     return f"-Wl,@{BUILD}/lib/libmpicensus-{mpi}.wrap", BUILD / f"lib/libmpicensus-{mpi}.a"
 
 

@@ -127,8 +127,8 @@ def test_point_to_point_of_mpi_4(census, mpi, suffix, scenario):
         pytest.skip("the library is older than MPI 4")
     seen = point_to_point(census, mpi, scenario, suffix)
     assert_only_these_move(seen, SINCE_MPI_4[scenario], suffix, "p2p")
-    library, is_inexact = seen.run("library, inexact_receives")
-    assert is_inexact == (scenario == "nonblocking-exchanges" and library == "MPICH")
+    assert seen.run("inexact_receives") == (scenario == "nonblocking-exchanges" and
+                                            mpi != "openmpi")
 
 
 @for_each_count_form

@@ -1,12 +1,13 @@
 """Runs that end badly are kept, and the records of many launches make the right runs."""
 import os
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from pytest import approx
 
 from support.collector import (TWO_NODES, Observed, any_mpi, calls_in, hydra, observe,
-                               observe_when, open_mpi, program, with_private_mounts)
+                               observe_when, open_mpi, program, read_records, with_private_mounts)
 from support.mpi import collecting, execute, launch
 
 RUNNING, FINALISED, EXITED, ABORTED = range(4)
@@ -161,7 +162,11 @@ def test_runs_side_by_side_in_one_job_stay_apart(census, mpi, nodes):
     runs, command = 3, [endings(mpi), "on-go"]
     options = {"launcher": TWO_NODES if nodes == 2 else (), "env": JOB | {"AP_SNAPSHOT": 1}}
     with ThreadPoolExecutor() as pool:
-        others = [pool.submit(observe, census, mpi, *command, **options) for _ in range(runs - 1)]
+        others = []
+        for _ in range(runs - 1):  # one by one: Open MPI's launchers race for their common folder
+            others.append(pool.submit(observe, census, mpi, *command, **options))
+            while len(read_records(census.spool)) < len(others) * nodes and not others[-1].done():
+                time.sleep(0.01)
         observe_when(lambda records: len(records) == runs * nodes, census, mpi, *command, **options)
     assert all(other.result() for other in others)
     assert_separate_runs(census, runs, nodes)

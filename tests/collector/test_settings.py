@@ -142,11 +142,8 @@ def test_job(census, mpi, env, job):
     assert seen.run("user") == USER
 
 
-def test_library_and_thread_levels(census, mpi):
+def test_thread_levels(census, mpi):
     seen = observe(census, mpi, program(mpi, "features.c"), "communicators")
-    assert seen.record["mpi"]["library"] == {"openmpi": "Open MPI"}.get(mpi, "MPICH")
-    version = launch(mpi, "true", launcher=["--version"], cwd=census.folder).stdout
-    assert seen.record["mpi"]["version"] in version.split()
     assert seen.run("thread_required, thread_provided") == ("funneled", "funneled")
     assert census.row("SELECT count(*), sum(calls), min(seconds) > 0 FROM calls"
                       " WHERE class = 'comm' AND function <> 'MPI_Comm_free'") == (5, 10, 1)

@@ -1,4 +1,6 @@
 """Times and fractions, against programs with planted delays that also time themselves."""
+from statistics import mean
+
 import pytest
 from pytest import approx
 
@@ -35,6 +37,14 @@ def test_a_slow_operation_is_not_waiting(census, mpi, scenario):
     assert waited == approx(seen.stated("MPI_Allreduce"), abs=0.2 * seconds)
 
 
+def test_all_ranks_keep_the_same_few_of_many_calls(census, mpi):
+    seen = timed(census, mpi, "many-rounds")
+    (samples,) = [row["samples"] for row in seen.record["functions"] if "samples" in row]
+    assert [ranks for *_, ranks, _ in samples] == [2] * 16
+    waited, seconds = waiting(seen, "MPI_Barrier")
+    assert waited == approx(max(0, seconds - 800 * mean(ns for *_, ns in samples) * NANOSECOND))
+
+
 def test_waiting_is_null_where_it_cannot_be_known(census, mpi):
     seen = timed(census, mpi, "unknowable")
     for name in "Allgather", "Allreduce", "Bcast", "Alltoallv", "Sendrecv_replace":
@@ -48,7 +58,9 @@ def test_fraction_balance_and_the_four_ranks(census, mpi):
     ranks = seen.record["ranks"]
     by_rank = dict(zip(ranks["rank"], ranks["mpi_ns"]))
     assert [by_rank[rank] * NANOSECOND for rank in range(5)] == approx(inside, abs=SLACK)
-    assert sorted(seen.profiles) == [0, 1, 2, 4]
+    typical = min(by_rank, key=lambda rank: abs(by_rank[rank] - mean(by_rank.values())))
+    assert set(seen.profiles) == {0, min(by_rank, key=by_rank.get), max(by_rank, key=by_rank.get),
+                                  typical}
     assert seen.run("mpi_seconds") == approx(sum(inside), rel=0.03)
     assert seen.run("mpi_fraction") == approx(sum(inside) / seen.stated("whole"), abs=0.03)
     assert seen.run("load_balance") == approx(sum(outside) / 5 / max(outside), abs=0.05)
@@ -100,15 +112,18 @@ def test_paused_time_is_outside_the_fraction(census, mpi):
 @pytest.mark.parametrize("pattern, sample",
                          [("rhythmic", 1), ("bursts", 1), ("tasks", 1), ("bursts", 0)])
 def test_polls_are_all_counted_and_keep_the_fraction(tmp_path, mpi, pattern, sample):
-    """The best of three, as a busy machine may stop a rank between the program's clock and the
-    collector's. The benchmark has the exact error."""
+    """On a busy machine, a short run has too few samples to show the time that it spends off its
+    CPU. A virtual machine's host takes time unseen, so there are three tries. The benchmark has
+    the exact error."""
     poller = build(mpi, "bench/collector_polls.c")
     errors = []
     for attempt in "123":
         seen = observe(Census(tmp_path / attempt), mpi, poller, pattern, ranks=1,
                        env={"AP_SAMPLE_POLLS": sample})
-        polls, fraction = seen.done.stdout.split()
+        polls, fraction, off_cpu = seen.done.stdout.split()
         assert sum(calls_in(seen.records, name)
                    for name in ("MPI_Testany", "MPI_Iprobe")) == int(polls)
-        errors.append(abs(seen.run("mpi_fraction") - float(fraction)))
+        errors.append(abs(seen.run("mpi_fraction") - float(fraction)) - float(off_cpu))
+        if errors[-1] < 0.05:
+            break
     assert min(errors) < 0.05

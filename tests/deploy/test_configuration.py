@@ -19,9 +19,10 @@ def value(path, key):
     CLEAN.replace("\n", "\r").encode(),
     CLEAN.encode("utf-16"),
     CLEAN.encode("cp1252"),
+    CLEAN.encode().replace(b"Centre", b"Centre # caf\xe9"),
     '; ours\n\n [ SITE ]\n  Name: "Tromsø Centre" # long\n\tDB=/data/census.db ; x'.encode(),
     CLEAN.replace(" ", "\xa0").encode(),
-], ids=["clean", "windows", "cr", "utf-16", "cp1252", "loose", "no-break spaces"])
+], ids=["clean", "windows", "cr", "utf-16", "cp1252", "mixed", "loose", "no-break spaces"])
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, saved):
     path = tmp_path / "site.conf"
     path.write_bytes(saved)

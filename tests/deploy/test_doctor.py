@@ -1,17 +1,20 @@
 """`mpicensus init` makes a site, and `mpicensus doctor` finds what is wrong with one."""
 import getpass
 import os
+import pwd
 import shutil
 import socket
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
 
 from support.census import tool
 from support.mpi import MPIS, OPEN_MPI, launch
-from support.paths import BUILD, COLLECTOR
+from support.paths import BUILD, COLLECTOR, TOOL
+from support.records import record, write
 from support.slurmrestd import TOKEN, Server
 
 
@@ -115,15 +118,20 @@ def test_the_advice_on_modes_mends_them(site):
 ], ids=range(8))
 def test_a_fault_is_named_with_its_remedy(site, name, text, finding):
     site.add(name, text)
-    assert "To mend:" in site.doctor().split(finding)[1]
+    assert "To fix:" in site.doctor().split(finding)[1]
 
 
-@pytest.mark.parametrize("line", ['Spool: "{}" ; shared', "\ufeffspool={}\t# shared\r"])
-def test_the_doctor_the_prolog_and_the_collector_find_the_same_spool(site, line):
-    spool = site.folder / "a#b;c"
+@pytest.mark.parametrize("text, encoding", [
+    ('Spool: "{}" ; shared\n', "utf-8"),
+    ("spool={}\t# shared\r\n", "utf-8-sig"),
+    ("# ours\rspool = /old\rspool = {}\r", "utf-8"),
+    ("Settings\r\n[collector]\r\nspool = {}", "utf-16"),
+], ids=["loose", "windows", "cr", "utf-16"])
+def test_the_doctor_the_prolog_and_the_collector_find_the_same_spool(site, text, encoding):
+    spool = site.folder / "a#b;c=d e"
     spool.mkdir()
     path = site.folder / "etc/collector.conf"
-    path.write_text(line.format(spool) + "\n")
+    path.write_bytes(text.format(spool).encode(encoding))
     site.add("rollout.conf", "notes = yes\n")
     assert f"records go to {spool}, which" in site.doctor()
     job = {"AP_SITE_FILE": str(path), "SLURM_JOB_ID": "1", "SLURM_CLUSTER_NAME": "mini",
@@ -168,3 +176,56 @@ def test_a_missing_back_end_is_a_fault(site, tmp_path):
     done = subprocess.run([tmp_path / "bin/mpicensus", "doctor", "--config", site.config, "--mpi",
                            "mpich"], capture_output=True, text=True)
     assert done.returncode == 1 and "make MPICC_mpich=" in done.stdout
+
+
+def test_a_backup_on_the_disk_of_the_archive_gets_a_warning(site):
+    assert "same disk as the archive" in site.doctor(code=None)
+    site.add("site.conf", "[periodic]\nbackups = /dev/shm/not/there/yet\n")
+    assert "is on another file system" in site.doctor(code=None)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can change accounts")
+def test_init_with_another_account_leaves_a_working_site(site):
+    def as_account(*arguments):
+        return subprocess.run([program, *arguments, "--config", site.config], user=account.pw_uid,
+                              group=account.pw_gid, extra_groups=[], text=True, check=True,
+                              stdout=subprocess.PIPE).stdout
+
+    def leave_record():
+        (path,) = write(site.spool, record(started=time.time() - 60))
+        os.chown(path, 4321, -1)
+
+    account, program = pwd.getpwnam("nobody"), shutil.copy(TOOL, site.folder)
+    site.init("--shards")
+    leave_record()
+    tool("ingest", "--once", "--config", site.config)
+    leave_record()
+    secret = site.folder / "secret"
+    secret.touch()
+    (site.spool / "link").symlink_to(secret)
+    os.link(secret, site.spool / "hard")
+    for options in ("--account", "nobody"), ():
+        tool("init", "--config", site.config, *options)
+        assert "FAULT spool" not in site.doctor(code=None)
+    assert "loaded 1 run" in as_account("ingest", "--once") and "2 runs" in as_account("rebuild")
+    assert as_account("sql", "--format", "csv", "SELECT DISTINCT user FROM runs") == "user\n4321\n"
+    assert len(list(site.folder.glob("data-logs/4321/*"))) == 2
+    assert (secret.stat().st_uid, secret.stat().st_gid) == (0, 0)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can change accounts")
+def test_init_changes_no_owner_if_it_cannot_safely_change_all(site):
+    def refusal(account):
+        return tool("init", "--config", site.config, "--account", account, code=1).stderr
+
+    site.init()
+    data, db, secret = site.folder / "data", site.folder / "data/census.db", site.folder / "secret"
+    data.chmod(0o750)
+    assert f"{data} is not as init made it" in refusal("nobody") and db.stat().st_uid == 0
+    data.chmod(0o2750)
+    tool("init", "--config", site.config, "--account", "nobody")
+    secret.touch()
+    db.unlink()
+    db.symlink_to(secret)
+    os.lchown(db, data.stat().st_uid, -1)
+    assert "another account's link" in refusal("nobody") and secret.stat().st_uid == 0

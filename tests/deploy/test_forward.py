@@ -1,13 +1,14 @@
 """Forwarding from a node's own spool to the central one."""
 import fcntl
 import os
+import re
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 import pytest
 
+from support.collector import output
 from support.paths import BUILD
 from support.slurm import wait_until
 
@@ -22,7 +23,7 @@ class Node:
         for spool in self.local, self.central:
             spool.mkdir()
             spool.chmod(0o1733)
-        (folder / "collector.conf").write_text(f"spool = {self.local}\n")
+        (folder / "collector.conf").write_text(f"# lines may end in CR\rspool = {self.local}\r")
         (folder / "rollout.conf").write_text(f"central_spool = {self.central}\n")
         self.env = os.environ | {"AP_SITE_FILE": str(folder / "collector.conf")}
 
@@ -54,14 +55,27 @@ def test_a_record_keeps_its_owner_and_finds_its_shard(node):
     assert node.left() == []
 
 
+def test_the_shards_of_the_local_spool_are_forwarded_too(node):
+    (node.local / "ab").mkdir()
+    (node.local / "ab" / NAME).write_text("record" * 30000)
+    node.forward()
+    assert (node.central / NAME).read_text() == "record" * 30000
+
+
+@pytest.mark.parametrize("name", ["forward-records", "read-settings"])
+def test_the_nodes_programs_need_only_libc(name):
+    assert re.findall(r"NEEDED +(\S+)", output("objdump", "-p", SCRIPTS / name)) == ["libc.so.6"]
+
+
 def test_links_fifos_and_drafts_stay(node, tmp_path):
     (tmp_path / "private").write_text("private")
     (node.local / "soft.mpicensus").symlink_to(tmp_path / "private")
     os.link(tmp_path / "private", node.local / "hard.mpicensus")
-    os.mkfifo(node.local / "fifo.mpicensus")
+    os.mkfifo(node.local / "fifo\033[2J\n.mpicensus")
     (node.local / ".draft.mpicensus").write_text("half")
     (node.local / NAME).write_text("record")
-    assert node.forward().count("is left alone") == 3
+    said = node.forward()
+    assert said.count("is left alone") == 3 and "fifo?[2J?.mpicensus" in said
     assert [path.name for path in node.central.iterdir()] == [NAME]
 
 
@@ -99,9 +113,7 @@ def test_a_second_forwarder_leaves_the_work_to_the_first(node):
 def test_the_epilog_forwards_in_the_background(node):
     (node.local / NAME).write_text("record")
     subprocess.run([SCRIPTS / "epilog"], env=node.env, check=True)
-    deadline = time.monotonic() + 30
-    while node.left() and time.monotonic() < deadline:
-        time.sleep(0.02)
+    wait_until((node.central / NAME).exists, "the record", 30)
     assert (node.central / NAME).read_text() == "record"
 
 

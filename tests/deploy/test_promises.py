@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from support.census import tool
-from support.interface import VIEWS, interface
+from support.interface import VIEWS, corrected, interface
 from support.paths import ROOT
 
 RELEASES = sorted(path for path in (ROOT / "tests/fixtures").iterdir() if path.is_dir())
@@ -35,7 +35,7 @@ def assert_views_as_released(release, db):
 
 def test_the_database_opens_with_its_sums(release):
     assert_views_as_released(release, release / "census.db")
-    stored = (release / "views/functions.csv").read_text()
+    stored = corrected((release / "views/functions.csv").read_text())
     now = tool("query", "functions", "--db", release / "census.db", "--format", "csv").stdout
     assert [row[:4] for row in sorted_rows(now)] == [row[:4] for row in sorted_rows(stored)]
 

@@ -8,12 +8,15 @@ import subprocess
 
 import pytest
 
+from support.collector import PROGRAMS, serial
 from support.paths import BUILD, COLLECTOR, ROOT
 
 SCRIPTS = BUILD / "libexec/mpicensus"
 ME = pwd.getpwuid(os.getuid()).pw_name
 MY_GROUP = grp.getgrgid(os.getgid()).gr_name
-ON = f"export LD_PRELOAD={COLLECTOR}\n"
+ASAN = "verify_asan_link_order=0"
+ON = (f"export LD_PRELOAD={COLLECTOR}\nexport AP_SITE_PRELOAD={COLLECTOR}\n"
+      f"export ASAN_OPTIONS={ASAN}\n")
 
 
 def script(folder, *command, **variables):
@@ -30,9 +33,24 @@ def prolog(folder, **variables):
 
 def test_it_keeps_the_users_preload_and_never_adds_twice(tmp_path):
     assert prolog(tmp_path) == ON
-    assert prolog(tmp_path, LD_PRELOAD="libm.so.6") == f"export LD_PRELOAD=libm.so.6:{COLLECTOR}\n"
+    assert prolog(tmp_path, LD_PRELOAD="libm.so.6") == ON.replace("=", "=libm.so.6:", 1)
     for preload in f"{COLLECTOR}", f"libm.so.6 {COLLECTOR}", f"{COLLECTOR}:libm.so.6":
-        assert prolog(tmp_path, LD_PRELOAD=preload) == ""
+        assert prolog(tmp_path, LD_PRELOAD=preload, ASAN_OPTIONS=ASAN) == ""
+
+
+def test_the_users_options_for_address_sanitizer_come_after_ours(tmp_path):
+    assert prolog(tmp_path, ASAN_OPTIONS="a=1 b=*\nc=2") == ON.replace(ASAN, f"{ASAN}:a=1 b=*:c=2")
+    assert prolog(tmp_path, ASAN_OPTIONS="a=1", LD_PRELOAD=str(COLLECTOR)) == (
+        f"export ASAN_OPTIONS={ASAN}:a=1\n")
+
+
+def test_a_program_with_its_own_defaults_for_address_sanitizer_starts(tmp_path):
+    checked = serial("weak_probe.c", "-fsanitize=address", ROOT / PROGRAMS / "asan_defaults.c")
+    exports = dict(line.removeprefix("export ").split("=", 1)
+                   for line in prolog(tmp_path, ASAN_OPTIONS="atexit=1").splitlines())
+    assert script(tmp_path, checked, LD_PRELOAD=exports["LD_PRELOAD"]).returncode != 0
+    done = script(tmp_path, checked, **exports)
+    assert done.returncode == 0 and "AddressSanitizer exit stats" in done.stderr
 
 
 def test_it_honours_the_opt_out(tmp_path):
@@ -59,7 +77,11 @@ def test_it_does_nothing_where_the_library_is_missing(tmp_path):
     ("users =\n# percent = 0", True),
     (f"\ufeffUSERS = \"{ME}\"  # pilots\r\n\r\n", True),
     (f"users\u00a0=\u00a0other\u00a0{ME}", True),
+    (f"# pilots\rpercent = 0\rusers = 'other', '{ME}'\r", True),
+    ("# pilots\rusers = other\r", False),
     ("user = other", False),
+    ("users other", False),
+    pytest.param("#" * 65536 + "\nusers = other", False, id="too long"),
     ("percent = half", False),
     ("users = $(touch ran) `touch ran`", False),
 ])
@@ -75,12 +97,19 @@ def test_a_percentage_takes_that_share_of_jobs(tmp_path):
     assert sum(prolog(tmp_path, SLURM_JOB_ID=str(job)) == ON for job in range(950, 1050)) == 25
 
 
-def test_mistakes_in_the_rollout_file_are_named(tmp_path):
-    (tmp_path / "rollout.conf").write_text("\nuser = x\npercent = 101\n")
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_mistakes_in_the_rollout_file_are_named(tmp_path, end):
+    (tmp_path / "rollout.conf").write_text("\nuser = x\npercent = 101\nusers\n", newline=end)
     done = script(tmp_path, SCRIPTS / "preload", "--check")
     assert done.returncode == 1
     assert "rollout.conf:2: 'user' is not a key" in done.stdout
     assert "rollout.conf:3: percent: '101'" in done.stdout
+    assert "rollout.conf:4: this is no 'key = value' line" in done.stdout
+
+
+def test_a_rollout_file_that_cannot_be_read_enrols_nobody(tmp_path):
+    (tmp_path / "rollout.conf").mkdir()
+    assert prolog(tmp_path) == ""
 
 
 def test_every_key_of_the_example_files_is_known(tmp_path):

@@ -69,7 +69,7 @@ def test_every_function_has_the_arguments_that_mpi_h_declares(mpi):
 
 def test_every_argument_that_a_rule_reads_has_the_type_that_mpi_h_declares(mpi):
     source = (BUILD / "gen/wrappers.c").read_text()
-    taken = dict(re.findall(r"static int (\w+)\((.*)ticket way\)", source))
+    taken = dict(re.findall(r"static int (\w+)\((.*)route_arg via\)", source))
     declared, checked = prototypes(mpi), 0
     for name, wrapper in re.findall(r"\[ID_(\w+)\] = \(code\)(like_\w+)", source):
         for ours, theirs in zip(taken[wrapper].split(",")[:-1], declared.get(name, [])):

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ingest/jobs/csv.h"
-#include "ingest/jobs/reader.h"
+#include "ingest/schedulers/csv.h"
+#include "ingest/schedulers/reader.h"
 #include "tests/fuzz/target.h"
 
 static int write_record(void *out, const struct job_record *record, struct error *err)
@@ -17,14 +17,14 @@ static int write_record(void *out, const struct job_record *record, struct error
     return 0;
 }
 
-static struct text as_csv(const char *bytes, size_t size, const char *fields)
+static GString *as_csv(const char *bytes, size_t size, const char *fields)
 {
-    struct text out = {0};
+    GString *out = g_string_new(NULL);
     struct error err;
     struct input input;
     struct job_reader reader = {
-        .input = &input, .fields = fields, .sink = write_record, .context = &out, .quiet = true};
-    csv_add_header(&out);
+        .input = &input, .fields = fields, .sink = write_record, .context = out, .quiet = true};
+    csv_add_header(out);
     if (input_from_memory(&input, bytes, size, "input", &err) == 0)
         reader_run(&reader, &err);
     input_close(&input);
@@ -33,12 +33,10 @@ static struct text as_csv(const char *bytes, size_t size, const char *fields)
 
 static void check_round_trip(const uint8_t *data, size_t size, const char *fields)
 {
-    struct text first = as_csv((const char *)data, size, fields);
-    struct text second = as_csv(first.data, first.length, NULL);
-    if (strcmp(first.data, second.data) != 0)
+    g_autoptr(GString) first = as_csv((const char *)data, size, fields);
+    g_autoptr(GString) second = as_csv(first->str, first->len, NULL);
+    if (strcmp(first->str, second->str) != 0)
         abort();
-    text_free(&first);
-    text_free(&second);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

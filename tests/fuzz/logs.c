@@ -4,44 +4,43 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "ingest/log.h"
+#include "ingest/archive/log.h"
 #include "tests/fuzz/target.h"
 
-static int keep_batch(void *all, const struct text *batch, struct error *err)
+static int keep_batch(void *all, const GString *batch, struct error *err)
 {
     (void)err;
-    text_add_bytes(all, batch->data, batch->length);
+    g_string_append_len(all, batch->str, (gssize)batch->len);
     return 0;
 }
 
 static int write_log(void *writer, struct log *log, struct error *err)
 {
-    return log->note ? 0 : log_write(writer, log, err);
+    return log_write(writer, log, err);
 }
 
 /* Returns whether all of `from` was read. */
-static bool copy_logs(struct text *from, struct text *to)
+static bool copy_logs(GString *from, GString *to)
 {
     struct error err;
-    struct log_writer writer = {.write = keep_batch, .context = to};
-    struct log_reader reader = {.stash = stash_new(NULL), .visit = write_log, .context = &writer};
-    int result = log_read(&reader, from->data, from->length, 1, &err);
+    struct log_writer writer = {.write = keep_batch, .context = to, .batch = g_string_new(NULL)};
+    struct log_reader reader = {
+        .cache = part_cache_new(NULL), .visit = write_log, .context = &writer};
+    int result = log_read(&reader, from->str, from->len, 1, &err);
     log_flush(&writer, &err);
     log_reader_end(&reader);
-    stash_free(reader.stash);
-    text_free(&writer.batch);
+    part_cache_free(reader.cache);
+    g_string_free(writer.batch, TRUE);
     return result == 0;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct text versions[3] = {0};
-    for (size_t i = 0; i < COUNT_OF(versions); i++)
-        text_add_bytes(&versions[i], data, i == 0 ? size : 0);
-    copy_logs(&versions[0], &versions[1]);
-    bool readable = copy_logs(&versions[1], &versions[2]);
-    assert(readable && strcmp(versions[1].data, versions[2].data) == 0);
-    for (size_t i = 0; i < COUNT_OF(versions); i++)
-        text_free(&versions[i]);
+    g_autoptr(GString) given = g_string_new_len((const char *)data, (gssize)size);
+    g_autoptr(GString) first = g_string_new(NULL);
+    g_autoptr(GString) second = g_string_new(NULL);
+    copy_logs(given, first);
+    bool readable = copy_logs(first, second);
+    assert(readable && strcmp(first->str, second->str) == 0);
     return 0;
 }

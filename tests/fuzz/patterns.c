@@ -1,11 +1,11 @@
 /* Fuzzes the reader of the site's patterns, and matching by them. */
+#include "ingest/apps/patterns.h"
 #include "base/memory.h"
-#include "ingest/apps_patterns.h"
 #include "tests/fuzz/target.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    char *text = mem_strndup((const char *)data, size);
+    char *text = g_strndup((const char *)data, size);
     for (enum pattern_kind kind = PATTERNS_OF_APPS; kind <= PATTERNS_OF_PROJECTS; kind++) {
         struct patterns list = {0};
         struct error err;

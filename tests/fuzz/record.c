@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "ingest/match.h"
-#include "ingest/merge.h"
+#include "model/match.h"
+#include "model/merge.h"
 #include "tests/fuzz/target.h"
 
 static const double ROUNDING = 1e-9;
@@ -27,6 +27,8 @@ static void check_run(const struct run *run)
     for (size_t i = 0; i < run->call_count; i++)
         assert(isnan(run->calls[i].wait_seconds) ||
                run->calls[i].wait_seconds <= run->calls[i].seconds * (1 + ROUNDING));
+    if (run->flags & RUN_BYPASSED)
+        return;
     for (size_t i = 0; i < SPREAD_POINTS; i++)
         assert(is_fraction(run->extras->spread[i]));
     assert(run->extras->timeline_steps <= TIMELINE_STEPS);
@@ -40,7 +42,7 @@ static void merge_all(struct parts parts)
     size_t matched = 0;
     for (size_t i = 0; i < matches.count; i++) {
         struct error err;
-        struct run *run = merge_parts(matches.at[i], MERGE_WITH_EXTRAS, &err);
+        struct run *run = merge_with_extras(matches.at[i], "r0", &err);
         assert(run);
         check_run(run);
         run_free(run);
@@ -52,7 +54,7 @@ static void merge_all(struct parts parts)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct stash *stash = stash_new(NULL);
+    struct part_cache *cache = part_cache_new(NULL);
     struct parts parts = {0};
     const char *end = (const char *)data + size;
     for (const char *line = (const char *)data; line < end;) {
@@ -63,7 +65,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         struct record *record = record_parse(line, length, &refusal, &err);
         assert(record || (refusal < REFUSALS && *err.text));
         if (record && record->kind == RECORD_PART)
-            parts_add(&parts, part_new(stash, (struct part_owner){"user1", NULL}, record, line,
+            parts_add(&parts, part_new(cache, (struct part_owner){"user1", NULL}, record, line,
                                        length, &err));
         else
             record_free(record);
@@ -71,6 +73,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     merge_all(parts);
     parts_free(&parts);
-    stash_free(stash);
+    part_cache_free(cache);
     return 0;
 }

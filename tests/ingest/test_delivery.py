@@ -76,7 +76,7 @@ def test_a_final_record_replaces_its_snapshot_and_not_the_reverse(census):
 
 def test_a_late_part_can_show_that_two_runs_are_one(census):
     early, long, late = (parts(3, launch="x", started=STARTED + start, seconds=seconds)[node]
-                         for node, (start, seconds) in enumerate([(0, 1), (0, 100), (50, 1)]))
+                         for node, (start, seconds) in enumerate([(0, 1), (0, 2000), (1000, 1)]))
     deliver(census, early, late)
     assert census.value("SELECT count(*) FROM runs") == 2
     deliver(census, long)
@@ -160,3 +160,14 @@ def test_other_files_in_the_spool_are_left_alone(census):
         path.write_text("{")
     census.ingest()
     assert (files_in(census.spool), reasons(census)) == (others, {})
+
+
+def test_a_snapshot_that_must_wait_does_not_read_its_stored_run(census):
+    running = parts(2, state=RUNNING)
+    deliver(census, *running)
+    for path in census.folder.glob("*.archive/runs-*"):
+        path.write_bytes(b"")
+    deliver(census, running[0] | {"sequence": 2}, settle=HOUR)
+    assert not list(census.folder.glob("*.quarantine/*/*"))
+    deliver(census)
+    assert list(census.folder.glob("*.quarantine/log_missing/*"))

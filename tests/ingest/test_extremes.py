@@ -5,27 +5,29 @@ from support.ingesting import files_in, import_jobs, reasons
 from support.records import STARTED, call, parts, write
 
 MOST = 2**63 - 1
-TEN_YEARS = 3650 * 86400
+YEAR = 365 * 86400
 
 
 def absurd_run(chance):
+    """As far out as the invariants allow."""
     def count():
         return chance.choice([0, 1, 2**53 + 1, 2**62, MOST])
 
     def function(name):
         low, comm_low = chance.choice([0, 8, 2**62 + 1]), chance.choice([0, 2, 2**30 + 1])
-        return call(name, count(), 0, ns=count(), sent=count(), received=count(),
-                    block_bytes=count(), sizes=[[low, comm_low, count(), count()]],
+        calls, ns = chance.choice([0, 1, int(seconds * 6e9)]), int(seconds * mpi * 6e8)
+        return call(name, calls, 0, ns=ns, sent=count(), received=count(),
+                    sizes=[[low, comm_low, calls, ns]],
                     samples=[[low, comm_low, count(), 2, 2, count()]])
 
+    seconds, mpi = chance.choice([0, 1e-9, 10, YEAR]), chance.choice([0, 1])
     names = chance.sample(["MPI_Send", "MPI_Recv", "MPI_Allreduce", "MPI_Put", "MPI_Comm_split"], 3)
-    members = {"functions": [function(name) for name in names], "local_bytes": count(),
-               "remote_bytes": count(), "counters": {"PAPI_TOT_CYC": count()},
-               "cores": chance.choice([1, 2**20]), "written_us": 0}
-    world = chance.choice([4, 2**31 - 1])
-    return [part | members | {"world_size": world} for part in
-            parts(2, job=7, started=chance.choice([0, STARTED, 7_000_000_000]),
-                  seconds=chance.choice([0, 1e-9, 10, TEN_YEARS]), mpi=chance.choice([0, 1]))]
+    members = {"functions": [function(name) for name in names], "cpus": "0-8191",
+               "counters": {"PAPI_TOT_CYC": count()}, "cores": chance.choice([1, 8192]),
+               "world_size": chance.choice([4, 2**31 - 1])}
+    return [part | members for part in
+            parts(2, job=7, started=chance.choice([0, STARTED, 7_000_000_000]), seconds=seconds,
+                  mpi=mpi)]
 
 
 def test_absurd_numbers_load_and_every_query_still_answers(census):

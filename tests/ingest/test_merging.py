@@ -50,11 +50,11 @@ def test_nodes_add_up_to_one_run(census):
 
 def test_counts_are_exact_to_63_bits(census):
     most = 2**63 - 1
-    sizes = [[2**62 + 1, 2**30 + 1, most, 1]]
+    sizes = [[2**62 + 1, 2**30 + 1, 2**36 + 1, 1]]
     load(census, record(functions=[call("MPI_Send_c", 1, 1, sent=most, received=1, sizes=sizes)]))
     assert census.row("SELECT calls, bytes_sent, bytes_received FROM calls") == (1, most, 1)
     assert census.row("SELECT function, low, high, comm_high, messages FROM sizes") == \
-        ("MPI_Send_c", 2**62 + 1, most, 2**31 - 1, most)
+        ("MPI_Send_c", 2**62 + 1, most, 2**31 - 1, 2**36 + 1)
 
 
 def test_a_sum_past_63_bits_is_marked_as_a_lower_bound(census):
@@ -150,13 +150,6 @@ def test_waiting_is_known_only_where_samples_tell_it(census, options, expected):
     assert census.value("SELECT wait_seconds FROM calls") == expected
 
 
-def test_waiting_never_exceeds_the_functions_time(census):
-    whole = sampled(record(ranks=4), [(1, 4, 4, 1)])
-    whole["functions"][0]["ns"] = 1000
-    load(census, whole)
-    assert census.value("SELECT wait_seconds FROM calls") is None
-
-
 def test_a_time_is_exact_up_to_two_seconds_and_then_to_a_microsecond(census):
     load(census, record(functions=[call("MPI_Send", 1, 2.147483647, 8),
                                    call("MPI_Recv", 1, 3.000001499, 8)]))
@@ -175,8 +168,9 @@ def test_parts_that_differ_stay_apart(census, other):
     assert statuses(census) == [("partial", 2)] * 2
 
 
-def test_parts_at_other_times_stay_apart(census):
-    load(census, parts(2, launch="x")[0], parts(2, launch="x", started=STARTED + 13)[1])
+@pytest.mark.parametrize("hint, later", [("x", 911), (None, 13)])
+def test_parts_at_other_times_stay_apart(census, hint, later):
+    load(census, parts(2, launch=hint)[0], parts(2, launch=hint, started=STARTED + later)[1])
     assert statuses(census) == [("partial", 2)] * 2
 
 

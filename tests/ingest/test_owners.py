@@ -200,3 +200,37 @@ def test_without_acls_no_copy_is_made_and_the_run_still_loads(site):
     site.submit(USER1, record(started=time.time()))
     assert "has no POSIX ACLs" in site.ingest("--config", site.config, env=fault("no-acl")).stderr
     assert (files_in(logs), site.value("SELECT count(*) FROM runs")) == ([], 1)
+
+
+def status_of(site, code):
+    return site.run_as(DAEMON, site.tool, "status", "--db", site.db, "--spool", site.spool,
+                       code=code).stdout
+
+
+def drop_junk(site, uid):
+    site.submit(uid, *({"format": "junk"} for _ in range(101)), record(version=99))
+    site.run_as(uid, "sh", "-ec", 'cd "$0"; touch x$$.v99.mpicensus; mkdir -p d$$.mpicensus/x'
+                " d$$.refused/x", site.spool)
+    site.load()
+
+
+def test_one_users_junk_never_turns_the_status_red(site):
+    site.config.write_text("[status]\nmax_wait = 1ms\n")
+    drop_junk(site, USER1)
+    time.sleep(1)  # ages are in whole seconds
+    assert status_of(site, 0).endswith("No problems.\n")
+
+
+def test_the_bad_records_of_two_users_do_while_they_are_recent(site):
+    drop_junk(site, USER1)
+    drop_junk(site, USER2)
+    text = status_of(site, 1)
+    assert "Problem: The quarantine holds" in text and "newer format wait, 2 in all" in text
+    site.config.write_text("[status]\nrecent = 1ms\n")
+    status_of(site, 0)
+
+
+def test_a_user_cannot_label_the_site_synthetic(site):
+    site.submit(USER1, record(synthetic=True))
+    assert "needs --trust-user" in site.load().stderr
+    assert site.value("SELECT count(*) FROM runs") == 0

@@ -1,5 +1,6 @@
 """The archive, and making the database again from it."""
 import json
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -107,6 +108,52 @@ def test_damage_is_named_and_can_be_skipped(site):
     assert content(site) == before
     assert "skipped" in site.run("rebuild", "--skip-damage").stderr
     assert site.row("SELECT job_id, status FROM runs") == ("7", "complete")
+
+
+def spoil(segment, offset):
+    with segment.open("r+b") as file:
+        file.seek(offset)
+        file.write(b"XXXX")
+
+
+def frames(segment):
+    magic = re.escape(b"\x28\xb5\x2f\xfd")
+    return [match.start() for match in re.finditer(magic, segment.read_bytes())]
+
+
+def test_damage_costs_only_the_runs_of_its_frame_and_they_are_counted(census):
+    """Each run fills over half of a frame, so that the damaged frame begins and ends inside one."""
+    runs = [[part | {"padding": ["x" * 10_000] * 10} for part in parts(4, job=job)]
+            for job in range(6)]
+    write(census.spool, *(part for run in runs for part in run))
+    census.ingest()
+    before = content(census)["runs"]
+    segment = census.folder / "census.db.archive/runs-000001.zst"
+    spoil(segment, frames(segment)[1] + 50)
+    done = census.run("rebuild", "--skip-damage")
+    assert "from byte {} to {}; skipped".format(*frames(segment)[1:3]) in done.stderr
+    assert "with 4 runs" in done.stdout and "Runs lost: 2, with 0.0444 core-hours" in done.stdout
+    assert set(content(census)["runs"]) < set(before)
+    census.db = census.folder / "census.db.before-rebuild-1"
+    assert content(census)["runs"] == before
+
+
+def test_a_run_that_falls_back_to_an_earlier_log_and_lost_jobs_are_counted(site):
+    for name in "runs-000001.zst", "jobs-000001.zst":
+        spoil(site.archive / name, frames(site.archive / name)[-1] + 50)
+    said = site.run("rebuild", "--skip-damage").stdout
+    assert "lost their latest records: 1." in said and "Jobs lost: 2." in said
+
+
+@pytest.mark.parametrize("from_end", [24, 14, 4])
+def test_a_damaged_last_commit_mark_loses_nothing(site, from_end):
+    segment = site.archive / "runs-000001.zst"
+    spoil(segment, segment.stat().st_size - from_end)
+    write(site.spool, record())
+    site.ingest()
+    before = content(site)
+    assert "lost" not in site.run("rebuild", "--skip-damage").stdout
+    assert content(site) == before
 
 
 def test_zstd_reads_the_logs_with_their_owners(site):

@@ -102,3 +102,29 @@ def test_a_failure_of_the_archive_stores_nothing(census):
     (census.folder / "census.db.archive").write_text("a file in the folder's place")
     assert "census.db.archive" in census.run("jobs", "import", SAMPLES / "plain.csv", code=1).stderr
     assert all_jobs(census) == []
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_the_longest_step_is_kept_across_periods(census, step):
+    header = "JobID|Start|End|ElapsedRaw|State|NodeList|JobName\n"
+    periods = [f"500|{STARTED}|Unknown|36000|RUNNING|n[1-4]|run.sh\n"
+               f"500.0|{STARTED}|{STARTED + 35900}|35900|COMPLETED|n[1-4]|vasp_std\n",
+               f"500|{STARTED}|{STARTED + 37100}|37100|COMPLETED|n[1-4]|run.sh\n"
+               f"500.1|{STARTED + 35900}|{STARTED + 37100}|1200|COMPLETED|n1|tar\n"]
+    for period in periods[::step]:
+        import_text(census, header + period)
+    for _ in "imported", "rebuilt":
+        assert census.rows("SELECT state, step_name, step_seconds, node_list FROM jobs") == [
+            ("COMPLETED", "vasp_std", 35900, "n[1-4]")]
+        census.run("rebuild")
+
+
+@pytest.mark.parametrize("submitted", [lambda started: STARTED - 60, lambda started: started,
+                                       lambda started: None], ids=["once", "each", "unknown"])
+def test_each_of_many_attempts_is_found_again(census, submitted):
+    def attempts(**columns):
+        starts = [STARTED + 100 * (number * 7 % 60) for number in range(60)]
+        return [job(1, started, 50, submitted=submitted(started), **columns) for started in starts]
+
+    assert "60 new" in import_jobs(census, *attempts()).stdout
+    assert "0 new, 60 updated" in import_jobs(census, *attempts(project="physics")).stdout

@@ -24,7 +24,7 @@ def test_sacct(census):
     assert census.value("SELECT count(*) FROM jobs") == 19
     assert rows("4", "*") == [
         ("mini", "4", "nobody", "physics", "debug", "timeout", 1798186193, 1798186193, 1798186277,
-         84, 1, 2, 2 * 84 / 3600, "TIMEOUT", 0, "sleep", None, None, 0)]
+         84, 1, 2, 2 * 84 / 3600, "TIMEOUT", 0, "sleep", None, None, 0, 84, None, "node2")]
     assert rows("1", "step_name") == [("h.mpich",)]
     assert rows("3", "state") == [("CANCELLED",)]
     assert rows("6", "task") == [("5_0",)]
@@ -104,6 +104,21 @@ def test_columns_in_any_order_and_form(census, text, options):
     import_text(census, text, *options)
     assert census.rows("SELECT job_id, name, started, ended, core_hours FROM jobs") == [
         ("7", "a|b", 1750000000, 1750003600, 1024)]
+
+
+@pytest.mark.parametrize("form", ["csv", "json"])
+def test_a_latin_name_garbles_no_other_in_a_long_file(census, form):
+    """Many a character lies across the end of a piece that is read."""
+    user, count = "计算ö" * 25, 5000
+    row = {"csv": "{id},{user},caf\udce9,1750000000,60\n",
+           "json": '[{{"job_id":{id},"user":"{user}","name":"caf\udce9",'
+                   '"time":{{"start":1750000000,"elapsed":60}}}}]'}[form]
+    text = "job_id,user,name,started,seconds\n" * (form == "csv") \
+        + "".join(row.format(id=number + 1, user=user) for number in range(count))
+    (census.folder / "jobs").write_bytes(text.encode(errors="surrogateescape"))
+    load(census, census.folder / "jobs")
+    assert census.rows("SELECT user, name, count(*) FROM jobs GROUP BY 1, 2") == [
+        (user, "café", count)]
 
 
 def test_awkward_names(census):
@@ -217,3 +232,14 @@ def test_a_bad_first_row_does_not_choose_the_separator(census, first):
 def test_the_rows_above_a_useless_header_are_kept(census):
     done = import_text(census, f"{HEADER}7{GOOD}JobID|User\n8|user1\n", code=1)
     assert "input:3: two of" in done.stderr and census.rows("SELECT job_id FROM jobs") == [("7",)]
+
+
+def test_a_json_job_of_any_size_is_read_and_only_a_large_member_is_refused(census):
+    def job(job_id, **members):
+        return {"job_id": job_id, "time": {"start": 1750000000, "elapsed": 60}} | members
+
+    steps = [{"step": {"name": f"step{i}"}, "time": {"elapsed": i % 59}} for i in range(30000)]
+    jobs = [job(1, steps=steps, script="x" * (2 << 20)), job(2, name="x" * (2 << 20)), job(3)]
+    done = import_text(census, json.dumps({"jobs": jobs}), code=1)
+    assert "name: the value is larger than the limit of 1 MiB" in done.stderr
+    assert census.rows("SELECT job_id, step_seconds FROM jobs") == [("1", 58), ("3", None)]

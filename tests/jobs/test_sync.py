@@ -1,5 +1,6 @@
 """`jobs sync` against stand-ins. tests/site has the real Slurm."""
 import re
+import signal
 import subprocess
 import time
 
@@ -185,5 +186,25 @@ def test_failures_of_sacct(census, script, cause):
     assert census.value("SELECT synced_to FROM job_sync") is None
 
 
+def test_a_failure_counts_when_the_caller_ignores_sigchld(census):
+    config = census.folder / "sync.conf"
+    config.write_text(f"[jobs]\nretries = 0\nsacct = {fake_sacct(census, 'exit 3')}\n")
+    done = census.run("jobs", "sync", "--config", config, code=1,
+                      preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN))
+    assert "exited with 3" in done.stderr
+    assert census.value("SELECT synced_to FROM job_sync") is None
+
+
 def test_a_missing_sacct(census):
     assert "set jobs.sacct" in sync(census, sacct=census.folder / "absent", code=1).stderr
+
+
+def test_a_warning_of_sacct_is_passed_on_once_and_the_sync_succeeds(census):
+    sacct = fake_sacct(census, r"""
+        while [[ $1 != --delimiter ]]; do shift; done
+        echo 'sacct: error: Ignoring obsolete CacheGroups option.' >&2
+        rows=$'JobID,Start,Elapsed,JobName\n1,1750000000,6,a'
+        echo "${rows//,/$2}" """)
+    assert sync(census, sacct=sacct, backfill="3d", window="1d").stderr.count("obsolete") == 1
+    assert census.value("SELECT count(*) FROM jobs") == 1
+    assert census.value("SELECT error IS NULL AND synced_to > 0 FROM job_sync")

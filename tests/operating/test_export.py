@@ -1,12 +1,14 @@
 import csv
 import hmac
 import json
+import shutil
 
 import pytest
 
 from support.census import Census
 from support.jobs import all_jobs, import_jobs, job
-from support.records import STARTED, record, write
+from support.paths import ROOT
+from support.records import STARTED, note, record, write
 
 SALT = "0123456789abcdef0123"
 VIEWS = "runs", "calls", "sizes", "counters", "jobs"
@@ -95,3 +97,20 @@ def test_refusals(site):
     assert "--salt-file" in site.run("export", "--anonymize", code=2).stderr
     assert "did you mean 'jobs'" in site.run("export", "job", code=2).stderr
     assert "--out" in site.run("export", "runs", "jobs", code=2).stderr
+
+
+def test_one_user_s_data(site):
+    write(site.spool, record(), note(8), note(9) | {"user": "secret1"})
+    site.ingest("--trust-user")
+    import_jobs(site, job(3))
+    shutil.copy(ROOT / "tests/fixtures/1.0/census.db.mail", site.folder)
+
+    def counts(user):
+        site.run("export", "--user", user, "--out", site.folder / user)
+        return {path.stem: len(list(csv.DictReader(path.open())))
+                for path in (site.folder / user).iterdir()}
+
+    assert counts("secret1") == {"runs": 3, "calls": 3, "sizes": 3, "counters": 1, "jobs": 2,
+                                 "notes": 1, "mail": 0}
+    assert counts("user1")["mail"] > 0
+    assert not any("secret" in path.read_text() for path in (site.folder / "user1").iterdir())

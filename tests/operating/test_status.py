@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from support.ingesting import wait_for
+from support.ingesting import fault, wait_for
 from support.jobs import import_jobs, job
 from support.records import record, write
 
@@ -95,3 +95,16 @@ def test_a_failed_sync_is_a_problem_until_one_succeeds(site):
 def test_a_missing_database_and_a_wrong_format(census):
     assert "no database" in census.run("status", code=1).stderr
     census.run("status", "--format", "xml", code=2)
+
+
+def test_a_disk_with_too_little_room_is_a_problem(site):
+    assert f"Problem: The disk of {site.db} is full" in status(site, code=1, min_free="1000TiB")
+
+
+def test_an_ingest_that_cannot_write_is_a_problem_until_one_can(site):
+    """As under a quota, which the free room of the disk does not show."""
+    write(site.spool, record())
+    site.ingest("--trust-user", env=fault("full", 1), code=1)
+    assert "Problem: Ingest cannot load records: " in status(site, code=1)
+    site.ingest("--trust-user")
+    status(site)

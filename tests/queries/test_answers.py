@@ -75,7 +75,7 @@ CASES = {
                                  [("MPI_Allreduce", 484, 80, 0, 2880), ("MPI_Bcast", 10, 0, 0, 0)]),
     "collectives --function allreduce --by user": ("user calls", [("user2", 80), ("user1", 404)]),
     "p2p": (TOTALS + " mean_bytes", [("MPI_Wait", 80, 5760, 0, None),
-                                     ("MPI_Recv", 100, 720, 0, 100),
+                                     ("MPI_Recv", 100, 720, None, 100),
                                      ("MPI_Send", 100, 720, 10000, 100)]),
     "functions --function init,rma": ("function seconds mpi_share",
                                       [("MPI_Put", 720, 0.4 / MPI_HOURS), ("MPI_Init", 8, None)]),
@@ -219,3 +219,11 @@ def test_the_judging_of_jobs_is_noted_only_where_it_is_done(site, command):
 ])
 def test_note(site, command, words):
     assert words in ask(site, *command.split())[1]
+
+
+def test_a_limit_on_sizes_that_excludes_nothing_changes_no_saving(site):
+    def saved(*options):
+        return answer(site, "target saved_core_hours", "savings", "--function", "p2p", *options)
+
+    assert saved("--max-size", "1GiB") == [pytest.approx(row) for row in saved()]
+    assert ("MPI_Wait", pytest.approx(0.16)) in saved("--max-size", 128)

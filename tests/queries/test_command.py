@@ -225,3 +225,11 @@ def test_a_bad_site_query_is_named(site, folder, sql, words):
     (folder / "bad.sql").write_text(sql)
     message = site.run("query", "bad", "--folder", folder, code=1).stderr
     assert "bad.sql" in message and words in message
+
+
+def test_no_repeated_option_is_dropped_in_silence(site):
+    done = site.run("query", "overview", "--by", "user", "--by", "app", code=2)
+    assert "--by takes one group" in done.stderr
+    done = site.run("query", "apps", "--limit", 1, "--limit", 2,
+                    "--user", "user1", "--user", "user2")
+    assert done.stderr == "mpicensus: --limit takes one value, so '2' was used and '1' was not\n"

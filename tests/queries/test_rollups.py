@@ -82,7 +82,9 @@ CALL_HOURS = "calls.seconds / mpi_seconds * mpi_fraction * core_hours"
 # A query, its columns, and the same from the views. {} stands for the chosen runs.
 PAIRS = [
     ("functions --by app", "app function calls bytes seconds core_hours",
-     f"""SELECT app, replace(function, '_c', ''), sum(calls), sum(bytes_sent), sum(calls.seconds),
+     f"""SELECT app, replace(function, '_c', ''), sum(calls),
+                CASE WHEN sum(bytes_sent) OR NOT sum(bytes_received) THEN sum(bytes_sent) END,
+                sum(calls.seconds),
                 sum({CALL_HOURS})
          FROM calls JOIN {{}} USING (run_id) GROUP BY 1, 2"""),
     ("collectives --by user", "user function calls bytes",

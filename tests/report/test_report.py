@@ -31,12 +31,13 @@ def full(synthetic, tmp_path_factory):
     "The year before, the shares were 0% and 0%.",
     "Collectives took 66.6% of the MPI time, and point-to-point messages 33.3%. The year before, "
     "the shares were 50.0% and 0%. On Mira they were 66% and 34%.",
-    "82.6% of Allreduce calls moved 256 B or less.",
+    "82.6% of Allreduce calls moved 256 B or less. They took 18.8% of its core-hours",
     "At least 0.4 core-hours went on waiting",
     "The largest application was solver, with 99.9% of the core-hours.",
     "would have saved up to 0.56",
     "That keeps 2 of the 3 runs",
-    "The profiled jobs are 50.0% of all jobs, and hold 54.5% of their core-hours.",
+    "The profiled jobs are 50.0% of all jobs. They had 12 of the 22 core-hours, so the coverage "
+    "is 54.5%.",
     "The records of 1 run are partial",
     "Core-hours in MPI 50.0% 50.0% 10.0% 34%"])
 def test_the_findings_are_those_worked_out_on_paper(year, sentence):

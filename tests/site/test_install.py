@@ -49,7 +49,7 @@ def test_an_installed_tree_works_alone_and_after_a_move(tmp_path, fetch, mpi, ot
     launch(mpi, program, cwd=tmp_path, env={"LD_PRELOAD": first / "lib/libmpicensus.so"})
 
     first.rename(prefix)
-    library = run(prefix / "libexec/mpicensus/task-prolog").strip().split("=")[1]
+    library = run(prefix / "libexec/mpicensus/task-prolog").splitlines()[0].split("=")[1]
     assert library == f"{prefix}/lib/libmpicensus.so"
     launch(mpi, program, cwd=tmp_path, env={"LD_PRELOAD": library, "AP_SPOOL": spool})
 

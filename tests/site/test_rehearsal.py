@@ -233,11 +233,15 @@ def test_login_shells_get_the_library_once(site, way):
         return site.slurm.run("bash", "-c", script, user=user, env=env).stdout.strip()
 
     assert preload() == library
+    assert preload("printenv AP_SITE_PRELOAD").split() == [library, library]
+    assert preload("printenv ASAN_OPTIONS", ASAN_OPTIONS="a=1:b=2").split() == [
+        "verify_asan_link_order=0:a=1:b=2", library]
     assert preload(user="user2") == ""
     assert preload(start, LD_PRELOAD="libm.so.6") == f"libm.so.6:{library}"
     assert preload(LD_PRELOAD=f"libm.so.6 {library}") == f"libm.so.6 {library}"
     if module:
         assert preload("module unload mpicensus", LD_PRELOAD="libm.so.6") == "libm.so.6"
+        assert preload("module unload mpicensus; echo $ASAN_OPTIONS", ASAN_OPTIONS="a=1") == "a=1"
     os.rename(library, f"{library}.away")
     try:
         assert preload() == ""

@@ -18,7 +18,7 @@ def ask(census, *arguments, env=UTC, **options):
 
 
 def answer(census, columns, *arguments, **options):
-    """The rows as tuples of these columns, whose names are parted by spaces."""
+    """The rows as tuples of these columns, whose names are separated by spaces."""
     rows, _ = ask(census, *arguments, **options)
     return [tuple(row[name] for name in columns.split()) for row in rows]
 

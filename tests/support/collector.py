@@ -14,7 +14,8 @@ from support.records import bin_low
 
 PROGRAMS = "tests/collector/programs"
 SHARED = ("-shared", "-fPIC")
-TWO_NODES = ("-launcher", "fork", "-hosts", "127.0.0.1,127.0.0.2")
+TWO_NODES = ("-launcher", "fork", "-hosts", "127.0.0.1,localhost", "-ppn", "1")
+WITH_PAPI = {"AP_EVENTS": "PAPI_TOT_CYC,perf::TASK-CLOCK"}  # also without hardware counters
 UNAVAILABLE = 77  # a test program's exit code where the machine lacks what it needs
 Calls = namedtuple("Calls", "calls sent received")
 
@@ -43,12 +44,15 @@ def exported_functions(library):
     return {name for _, kind, name in symbols if kind in "TWi"}
 
 
+def mpi_library(mpi):
+    linked = output("ldd", program(mpi, "workload.c"))
+    return re.search(r"libmpi(?:ch|_abi)?\.so\S* => (\S+)", linked)[1]
+
+
 @cache
 def mpi_functions(mpi):
     """The C functions that an MPI library exports."""
-    linked = output("ldd", program(mpi, "workload.c"))
-    library = re.search(r"libmpi(?:ch|_abi)?\.so\S* => (\S+)", linked)[1]
-    return {name for name in exported_functions(library)
+    return {name for name in exported_functions(mpi_library(mpi))
             if re.fullmatch(r"MPI_(T_|[A-Z])[a-z][a-z0-9_]*", name)}
 
 

@@ -29,3 +29,8 @@ def interface(db):
     for query in first_column("query")[1:]:
         parts[f"columns of query {query}"] = header("query", query, "--db", db)
     return parts
+
+
+def corrected(answer):
+    """Release 1.0 gave a receive 0 bytes beside its mean size."""
+    return re.sub(r"(?m)^(MPI_(?:Irecv|Recv),[^,]*,[^,]*),0,", r"\1,,", answer)

@@ -1,4 +1,5 @@
 """Builds MPI programs and launches them for real."""
+import hashlib
 import os
 import signal
 import subprocess
@@ -22,7 +23,8 @@ OPEN_MPI = {
 def build(mpi, source, *flags):
     """Compiles a source file, named from the project's root, once per test run."""
     source = ROOT / source
-    folder = BUILD / "tests" / mpi / source.parent.name / "".join(filter(str.isalnum, str(flags)))
+    variant = hashlib.sha256(repr(flags).encode()).hexdigest()[:12] if flags else ""
+    folder = BUILD / "tests" / mpi / source.parent.name / variant
     folder.mkdir(parents=True, exist_ok=True)
     subprocess.run([f"{COMPILERS[source.suffix]}.{mpi}", "-D_GNU_SOURCE", "-pthread", source,
                     "-o", source.stem, *flags], cwd=folder, check=True)

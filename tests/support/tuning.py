@@ -14,6 +14,9 @@ ROUNDS = 36
 LIBRARIES = {"mpich": "MPICH", "openmpi": "Open MPI"}
 FUNCTIONS = ["MPI_Allgather", "MPI_Allreduce", "MPI_Alltoall", "MPI_Barrier", "MPI_Bcast",
              "MPI_Reduce"]
+# After a few calls, MPICH 5's default on one node reduces in shared buffers, on one rank. Tests
+# that tell algorithms apart by the ranks that reduce turn this off.
+NO_SHARED_BUFFERS = {"MPIR_CVAR_POSIX_NUM_COLLS_THRESHOLD": 1 << 30}
 
 
 def bin_of(size):
@@ -32,6 +35,10 @@ def version_of(mpi):
     if mpi == "mpich":
         return subprocess.check_output(["mpichversion", "--version"], text=True).split()[2]
     return subprocess.check_output(["ompi_info", "--version"], text=True).split()[2].lstrip("v")
+
+
+def is_mpich_5():
+    return "mpich" in launcher.MPIS and version_of("mpich").startswith("5.")
 
 
 def profile(mpi, cells, bounds=(), p2p=()):

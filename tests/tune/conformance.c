@@ -2,10 +2,12 @@
  * tuned run on every communicator size, with many counts and every kind of argument. All 22 and
  * their nonblocking twins run too, since an MPICH file must serve them all. */
 #include <mpi.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { MOST_RANKS = 8, LONG_COUNT = 1024, MOST_COUNT = 3000, STRIDE = 2, UNTOUCHED = -7 };
 enum { ROOM = MOST_RANKS * MOST_COUNT * STRIDE };
@@ -29,6 +31,30 @@ static void expect(bool right, const char *what)
     if (!right && failures++ == 0)
         printf("WRONG %s: ranks %d, count %d, root %d, in place %d, strided %d\n", what, now.size,
                now.count, now.root, now.in_place, now.strided);
+}
+
+/* A rank reports its own end, because a launcher may lose the library's message. */
+static void on_error(MPI_Comm *comm, int *code, ...)
+{
+    (void)comm, (void)code;
+    puts("WRONG: a legal call failed");
+    _exit(EXIT_FAILURE);
+}
+
+static void on_bad_address(int number)
+{
+    static const char message[] = "WRONG: a legal call used a bad address\n";
+    _exit(write(STDOUT_FILENO, message, sizeof message - 1) < 0 ? number : EXIT_FAILURE);
+}
+
+static void report_failures(void)
+{
+    MPI_Errhandler handler;
+    MPI_Comm_create_errhandler(on_error, &handler);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
+    MPI_Errhandler_free(&handler);
+    signal(SIGSEGV, on_bad_address);
+    setlinebuf(stdout);
 }
 
 static int *at(int *buffer, int block, int index)
@@ -323,6 +349,7 @@ int main(int argc, char **argv)
 {
     int rank, size;
     MPI_Init(&argc, &argv);
+    report_failures();
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     MPI_Type_create_resized(MPI_INT, 0, STRIDE * sizeof(int), &strided_int);

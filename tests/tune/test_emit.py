@@ -93,6 +93,8 @@ def test_pure_noise_makes_no_rule(tmp_path):
     ("openmpi", "MPI_Barrier", "two_proc", 4, "does not fit"),
     ("mpich", "MPI_Allgather", "recursive_doubling", 3, "does not fit"),
     ("mpich", "MPI_Alltoall", "pairwise_sendrecv_replace", 4, "does not fit"),
+    ("mpich", "MPI_Barrier", "recexch", 4, "uninitialised memory"),
+    ("mpich", "MPI_Allreduce", "ccl", 4, "does not fit"),
     ("mpich", "MPI_Allreduce", "novel", 4, "does not know")] if row[0] in MPIS])
 def test_an_unsafe_winner_is_withheld(mpi, function, name, ranks, reason, tmp_path):
     size = 0 if function == "MPI_Barrier" else 4096

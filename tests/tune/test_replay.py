@@ -4,8 +4,8 @@ import json
 import pytest
 
 from support.mpi import MPIS, build, collecting
-from support.tuning import (FUNCTIONS, LIBRARIES, Emitted, cell, launch, profile, replay, results,
-                            save, version_of)
+from support.tuning import (FUNCTIONS, LIBRARIES, NO_SHARED_BUFFERS, Emitted, cell, is_mpich_5,
+                            launch, profile, replay, results, save, version_of)
 
 QUICK = ("--precision", "100%")
 EAGER_LIMITS = {"mpich": ({"UCX_RNDV_THRESH": 3000}, 2999),
@@ -13,6 +13,12 @@ EAGER_LIMITS = {"mpich": ({"UCX_RNDV_THRESH": 3000}, 2999),
 OFFERED = {"mpich": "default nb smp recursive_doubling reduce_scatter_allgather",
            "openmpi": "default basic_linear nonoverlapping recursive_doubling ring segmented_ring "
                       "rabenseifner"}
+if "openmpi" in MPIS and version_of("openmpi").startswith("5."):
+    EAGER_LIMITS["openmpi"] = ({"OMPI_MCA_btl_sm_eager_limit": 16384}, 16304)
+if is_mpich_5():
+    EAGER_LIMITS["mpich"] = ({"MPIR_CVAR_CH4_SHM_POSIX_IQUEUE_CELL_SIZE": 4096}, 4016)
+    OFFERED["mpich"] = ("default nb smp recursive_doubling recursive_multiplying "
+                        "reduce_scatter_allgather tree recexch ring k_reduce_scatter_allgather")
 
 
 def run(mpi, folder, document, *options, **more):
@@ -27,6 +33,15 @@ def run(mpi, folder, document, *options, **more):
 def points(found):
     return [point for each in found["cells"] for trial in each["trials"]
             for point in trial["points"]]
+
+
+def each_algorithm_wins(found):
+    """Made-up results, with a cell of its own for each algorithm that the replay measured."""
+    cells = [cell(each["function"], 0 if each["high"] == 0 else 4096, 2 << place,
+                  {timing["algorithm"]: 0.5})
+             for each in found["cells"] for trial in each["trials"]
+             for place, timing in enumerate(trial["points"][0]["timings"][1:])]
+    return found | {"made_up": True, "ranks": 1024, "cells": cells}
 
 
 def test_it_measures_the_cells_and_the_eager_limit(mpi, tmp_path):
@@ -56,6 +71,7 @@ def test_it_measures_the_cells_and_the_eager_limit(mpi, tmp_path):
         (1, limit), (limit + 1, 4 << 20)]
     assert "of the profile's point-to-point transfer time" in text
     Emitted(tmp_path, found)
+    assert "does not know" not in Emitted(tmp_path, each_algorithm_wins(found)).text
 
 
 def test_an_odd_communicator_among_idle_ranks(mpi, tmp_path):
@@ -101,9 +117,10 @@ def test_verify_runs_the_file_beside_the_default(mpi, tmp_path):
     name = {"mpich": "smp", "openmpi": "basic_linear"}[mpi]
     emitted = Emitted(tmp_path, results(mpi, [cell("MPI_Allreduce", 8, 2, {name: 0.5})]))
     cells = [("MPI_Allreduce", 8, 2), ("MPI_Allreduce", 16, 2)]
+    fatal = {"MPIR_CVAR_CH4_COLL_SELECTION_TUNING_JSON_FILE": "none"}
     spy = build(mpi, "tests/tune/spy.c", "-shared", "-fPIC")
     text, found = run(mpi, tmp_path, profile(mpi, cells), "--verify", emitted.file, *QUICK,
-                      preload=[spy], env={"MPIR_CVAR_CH4_COLL_SELECTION_TUNING_JSON_FILE": "none"})
+                      preload=[spy], env=NO_SHARED_BUFFERS | fatal)
     assert {tuple(timing["algorithm"] for timing in point["timings"])
             for point in points(found)} == {("default", "tuned")}
     assert "Trials with a rule: 1." in text and text.count("no rule") == 1

@@ -1,10 +1,11 @@
 """The real libraries under emitted files: the files are used, and all answers stay right."""
 import json
+import re
 
 import pytest
 
 from support.mpi import MPIS, build
-from support.tuning import Emitted, cell, launch, results
+from support.tuning import NO_SHARED_BUFFERS, Emitted, cell, is_mpich_5, launch, results
 
 # Every algorithm that `tune emit` may put in a rule.
 SAFE = {
@@ -20,10 +21,21 @@ SAFE = {
         "MPI_Barrier": "linear double_ring recursive_doubling bruck two_proc tree",
         "MPI_Bcast": "basic_linear chain pipeline binary_tree binomial knomial",
         "MPI_Reduce": "linear in-order_binary rabenseifner"}}
+if is_mpich_5():
+    SAFE["mpich"]["MPI_Allgather"] += " k_brucks recexch_doubling recexch_halving"
+    SAFE["mpich"]["MPI_Allreduce"] += (" recursive_multiplying tree recexch ring"
+                                       " k_reduce_scatter_allgather")
+    SAFE["mpich"]["MPI_Alltoall"] += " k_brucks"
+    SAFE["mpich"]["MPI_Barrier"] = "nb smp k_dissemination"
+    SAFE["mpich"]["MPI_Bcast"] += " tree pipelined_tree"
 # Every bin up to 16 KiB, so that the rules also catch the calls that the library makes itself.
 SIZES = [1, *(size << power for power in range(13) for size in (2, 3))]
 RANKS = [2, 3, 4, 5]
 TWO_NODES = {"MPIR_CVAR_NUM_CLIQUES": 2}
+
+
+def turns(mpi):
+    return range(max(len(names.split()) for names in SAFE[mpi].values()))
 
 
 def nth_algorithms(mpi, turn):
@@ -31,14 +43,14 @@ def nth_algorithms(mpi, turn):
             for function, names in SAFE[mpi].items()}
 
 
-def conform(mpi, folder, env, **options):
-    return launch(mpi, build(mpi, "tests/tune/conformance.c"), ranks=max(RANKS), env=env,
+def conform(mpi, folder, env, *prefix, **options):
+    return launch(mpi, *prefix, build(mpi, "tests/tune/conformance.c"), ranks=max(RANKS), env=env,
                   cwd=folder, **options)
 
 
 @pytest.mark.parametrize("mpi, turn, layout", [
-    *[(mpi, turn, {}) for mpi in MPIS for turn in range(5 if mpi == "mpich" else 6)],
-    *[(mpi, turn, TWO_NODES) for mpi in MPIS if mpi == "mpich" for turn in (1, 2, 3)]])
+    *[(mpi, turn, {}) for mpi in MPIS for turn in turns(mpi)],
+    *[(mpi, turn, TWO_NODES) for mpi in MPIS if mpi == "mpich" for turn in turns(mpi)[1:]]])
 def test_every_collective_is_right_under_every_algorithm(mpi, turn, layout, tmp_path):
     winners = nth_algorithms(mpi, turn)
     cells = [cell(function, size, ranks, {name: 0.5})
@@ -51,22 +63,21 @@ def test_every_collective_is_right_under_every_algorithm(mpi, turn, layout, tmp_
 
 @pytest.mark.skipif("openmpi" not in MPIS, reason="needs Open MPI")
 @pytest.mark.parametrize("collective, algorithm, symptom", [
-    (2, 4, "WRONG non-commutative reduction"), (7, 8, "WRONG MPI_Bcast|MPI_ERR_TRUNCATE"),
-    (0, 0, "Segmentation fault")])
+    (2, 4, "WRONG non-commutative reduction"), (7, 8, "WRONG MPI_Bcast|a legal call failed"),
+    (0, 0, "a legal call used a bad address")])
 def test_withheld_rules_do_break_legal_calls(collective, algorithm, symptom, tmp_path):
+    """The ranks write to a file, so nothing depends on how the launcher takes their end."""
     (tmp_path / "rules").write_text(f"1 {collective} 1 1 1 0 {algorithm} 0 0\n")
-    done = conform("openmpi", tmp_path, {
+    conform("openmpi", tmp_path, {
         "OMPI_MCA_coll_tuned_use_dynamic_rules": 1,
-        "OMPI_MCA_coll_tuned_dynamic_rules_filename": tmp_path / "rules"}, code=None)
-    assert done.returncode != 0
-    # The launcher now and then garbles a fatal error's message, but exits with the error's class.
-    said = done.stdout + done.stderr + {15: "MPI_ERR_TRUNCATE"}.get(done.returncode, "")
-    assert any(words in said for words in symptom.split("|"))
+        "OMPI_MCA_coll_tuned_dynamic_rules_filename": tmp_path / "rules"},
+        "sh", "-c", 'exec "$0" >>said', code=None)
+    assert re.search(symptom, (tmp_path / "said").read_text())
 
 
 def witness(mpi, folder, ranks, sizes, env):
-    return launch(mpi, build(mpi, "tests/tune/witness.c"), *sizes, ranks=ranks, env=env,
-                  cwd=folder).stdout.split()
+    return launch(mpi, build(mpi, "tests/tune/witness.c"), *sizes, ranks=ranks,
+                  env=NO_SHARED_BUFFERS | env, cwd=folder).stdout.split()
 
 
 def test_the_file_is_used_for_the_measured_sizes_only(mpi, tmp_path):

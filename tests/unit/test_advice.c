@@ -1,9 +1,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "advice/advice.h"
 #include "base/bins.h"
 #include "base/memory.h"
-#include "reports/advice/track.h"
+#include "base/text.h"
 #include "reports/mail/mime.h"
 #include "tests/unit/unit.h"
 
@@ -26,7 +27,7 @@ static void add_call(struct run *run, struct run_size *size, double seconds)
     static const char *const names[] = {"MPI_Barrier", "MPI_Allreduce", "MPI_Alltoall",
                                         "MPI_Bcast",   "MPI_Send",      "MPI_Isend",
                                         "MPI_Test",    "MPI_Comm_dup",  "MPI_Waitall"};
-    const struct function *function = function_find(names[nrand48(seed) % COUNT_OF(names)]);
+    const struct function *function = function_find(names[nrand48(seed) % G_N_ELEMENTS(names)]);
     int64_t calls = run->ranks * up_to(100000000);
     int64_t bytes = up_to(1 << 22);
     double waiting = function->has_waiting ? seconds * uniform() : NAN;
@@ -51,7 +52,7 @@ static struct run random_run(struct run_call *calls, struct run_size *sizes)
     run.communication_efficiency = 1 - run.mpi_fraction * sqrt(uniform());
     run.load_balance = (1 - run.mpi_fraction) / run.communication_efficiency;
     run.serial_fraction = (run.communication_efficiency - (1 - run.mpi_fraction)) * uniform();
-    run.thread_required = run.thread_provided = (enum thread_level)(nrand48(seed) % 4);
+    run.thread_required = run.thread_provided = nrand48(seed) % 4;
     run.local_bytes = up_to(1000);
     run.remote_bytes = up_to(1000);
     for (size_t i = 0; i < MOST_CALLS; i++)
@@ -61,7 +62,7 @@ static struct run random_run(struct run_call *calls, struct run_size *sizes)
 
 static void check_words(char *words)
 {
-    ck_assert_msg(!strchr(words, '{') && !strstr(words, " - ") && string_ends_with(words, "."),
+    ck_assert_msg(!strchr(words, '{') && !strstr(words, " - ") && g_str_has_suffix(words, "."),
                   "%s", words);
     free(words);
 }
@@ -84,25 +85,25 @@ START_TEST(every_rule_has_whole_words_and_stakes_no_more_than_the_run_spent)
     struct config *config = config_new();
     ck_assert_int_eq(config_set(config, CONFIG_FILE, "site.eager_limit", "4040", &err), 0);
     ck_assert_int_eq(advice_read_limits(&limits, config, &err), 0);
-    struct track track = {0};
+    struct baseline baseline = {0};
     unsigned seen = 0;
     for (int trial = 0; trial < TRIALS; trial++) {
         struct run_call calls[MOST_CALLS];
         struct run_size sizes[MOST_CALLS];
         struct run run = random_run(calls, sizes);
         struct advice advice;
-        advice_judge(&(struct subject){&run, &limits, &track, .job_cores = NAN}, &advice);
+        advice_for_run(&(struct rule_input){&run, &limits, &baseline, .job_cores = NAN}, &advice);
         for (size_t i = 0; i < advice.count; i++) {
             check_finding(&run, &advice.findings[i]);
             ck_assert(i == 0 || advice.findings[i].share <= advice.findings[i - 1].share);
             seen |= 1U << (advice.findings[i].rule - rules);
         }
-        track_add(&track, &run, &limits);
+        baseline_add(&baseline, &run, &limits);
         if (trial % 100 == 0)
-            track_free(&track);
+            baseline_free(&baseline);
     }
     ck_assert_uint_eq(seen, (1U << RULE_COUNT) - 1);
-    track_free(&track);
+    baseline_free(&baseline);
     config_free(config);
 }
 END_TEST
@@ -126,7 +127,7 @@ static bool is_fit_for_mail(const char *text, bool (*may_start)(char first))
             length++;
         if (length > LONGEST_LINE || (line != text && !may_start(line[0])))
             return false;
-        if (line[length] && !string_starts_with(line + length, "\r\n"))
+        if (line[length] && !g_str_has_prefix(line + length, "\r\n"))
             return false;
         line += length + (line[length] ? 2 : 0);
     }
@@ -143,34 +144,31 @@ static bool is_no_dot(char first)
     return first != '.';
 }
 
-static void decode_quoted_printable(struct text *out, const char *at)
+static void decode_quoted_printable(GString *out, const char *at)
 {
     enum { HEXADECIMAL = 16 };
     for (; *at; at += *at == '=' ? 3 : 1) {
         if (*at == '=' && at[1] != '\r')
-            text_add_char(out, (char)strtol((char[]){at[1], at[2], 0}, NULL, HEXADECIMAL));
+            g_string_append_c(out, (char)strtol((char[]){at[1], at[2], 0}, NULL, HEXADECIMAL));
         else if (*at != '=' && *at != '\r')
-            text_add_char(out, *at);
+            g_string_append_c(out, *at);
     }
 }
 
 START_TEST(any_bytes_stay_in_their_header_and_survive_in_a_body)
 {
-    struct text header = {0};
-    struct text body = {0};
-    struct text decoded = {0};
     for (int trial = 0; trial < TRIALS / 10; trial++) {
+        g_autoptr(GString) header = g_string_new(NULL);
+        g_autoptr(GString) body = g_string_new(NULL);
+        g_autoptr(GString) decoded = g_string_new(NULL);
         char text[LONGEST_TEXT + 1];
         random_text(text);
-        mime_add_header(&header, "Subject", text);
-        ck_assert(is_fit_for_mail(text_get(&header), continues_a_header));
-        mime_add_quoted_printable(&body, text);
-        ck_assert(is_fit_for_mail(text_get(&body), is_no_dot) && !strstr(text_get(&body), " \r\n"));
-        decode_quoted_printable(&decoded, text_get(&body));
-        ck_assert(strcmp(text_get(&decoded), text) == 0);
-        text_free(&header);
-        text_free(&body);
-        text_free(&decoded);
+        mime_add_header(header, "Subject", text);
+        ck_assert(is_fit_for_mail(header->str, continues_a_header));
+        mime_add_quoted_printable(body, text);
+        ck_assert(is_fit_for_mail(body->str, is_no_dot) && !strstr(body->str, " \r\n"));
+        decode_quoted_printable(decoded, body->str);
+        ck_assert(strcmp(decoded->str, text) == 0);
     }
 }
 END_TEST
@@ -192,9 +190,9 @@ START_TEST(only_plain_addresses_are_valid)
                                           "a@b@example.org",
                                           "a%example.com@example.org",
                                           "\xc3\xa9@example.org"};
-    for (size_t i = 0; i < COUNT_OF(valid); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(valid); i++)
         ck_assert_msg(address_is_valid(valid[i]), "%s", valid[i]);
-    for (size_t i = 0; i < COUNT_OF(invalid); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(invalid); i++)
         ck_assert_msg(!address_is_valid(invalid[i]), "%s", invalid[i]);
 }
 END_TEST

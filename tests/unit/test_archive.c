@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "ingest/archive_files.h"
+#include "ingest/archive/archive_files.h"
 #include "tests/unit/unit.h"
 
 static struct error err;
@@ -46,16 +46,15 @@ static int collect(void *all, char *bytes, size_t length, int64_t place, struct 
 {
     (void)place;
     (void)unused;
-    text_add_bytes(all, bytes, length);
+    g_string_append_len(all, bytes, (gssize)length);
     return 0;
 }
 
 static void assert_holds(struct archive *archive, int64_t from, const char *expected)
 {
-    struct text all = {0};
-    ck_assert_int_eq(archive_scan_from(archive, ARCHIVE_RUNS, from, collect, &all, &err), 0);
-    ck_assert_str_eq(text_get(&all), expected);
-    text_free(&all);
+    g_autoptr(GString) all = g_string_new(NULL);
+    ck_assert_int_eq(archive_scan_from(archive, ARCHIVE_RUNS, from, collect, all, &err), 0);
+    ck_assert_str_eq(all->str, expected);
 }
 
 START_TEST(a_sync_cut_at_any_byte_is_not_there_and_is_written_over)
@@ -84,14 +83,13 @@ START_TEST(what_is_abandoned_can_be_read_only_by_its_place_and_until_then)
 {
     struct archive *archive = new_archive();
     int64_t place = append(archive, "a", false);
-    struct text batch = {0};
-    ck_assert_int_eq(archive_read(archive, ARCHIVE_RUNS, &place, &batch, &err), 0);
-    ck_assert_str_eq(batch.data, "a");
+    g_autoptr(GString) batch = g_string_new(NULL);
+    ck_assert_int_eq(archive_read(archive, ARCHIVE_RUNS, &place, batch, &err), 0);
+    ck_assert_str_eq(batch->str, "a");
     assert_holds(archive, 0, "");
     archive_abandon(archive);
     append(archive, "b", true);
     assert_holds(archive, 0, "b");
-    text_free(&batch);
     delete_archive(archive);
 }
 END_TEST
@@ -102,13 +100,14 @@ START_TEST(a_full_segment_is_followed_by_a_new_one)
     struct archive *archive = new_archive();
     char *path = segment_path(archive, ARCHIVE_RUNS, 1);
     int fd = open(path, O_WRONLY | O_CREAT, 0600);
-    ck_assert(lseek(fd, full, SEEK_SET) == full && seal_write(fd, full) == 0 && close(fd) == 0);
+    ck_assert(lseek(fd, full, SEEK_SET) == full && commit_mark_write(fd, full) == 0 &&
+              close(fd) == 0);
 
     int64_t end;
     append(archive, "lost", false);
     archive_abandon(archive);
     ck_assert_int_eq(archive_end(archive, ARCHIVE_RUNS, &end, &err), 0);
-    ck_assert_int_eq(end, place_of(1, full + SEAL_BYTES));
+    ck_assert_int_eq(end, place_of(1, full + COMMIT_MARK_BYTES));
     ck_assert_int_eq(append(archive, "a", true), place_of(2, 0));
     assert_holds(archive, end, "a");
 

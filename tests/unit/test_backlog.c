@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "ingest/backlog.h"
+#include "ingest/spool/backlog.h"
 #include "tests/unit/unit.h"
 
 static void add(struct backlog *backlog, uid_t uid, time_t modified, const char *name)

@@ -2,6 +2,7 @@
 #include "collector/common/program.h"
 #include "collector/common/settings.h"
 #include "collector/common/site_file.h"
+#include "collector/record/events.h"
 #include "collector/record/launch.h"
 #include "collector/record/tuning.h"
 #include "tests/unit/unit.h"
@@ -34,7 +35,7 @@ START_TEST(a_site_file_reads_the_same_however_it_was_saved)
         "why\rskip_users=x\n;skip_users=z\nskip_users=y*",
     };
     struct site_file site;
-    for (size_t i = 0; i < COUNT_OF(files); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         site_file_read(&site, use_site_file(files[i]));
         ck_assert_str_eq(site.values[SITE_SPOOL], "/a b");
         ck_assert(site_file_lists(&site, SITE_SKIP_USERS, "x"));
@@ -64,7 +65,7 @@ START_TEST(a_period_is_seconds_and_nonsense_is_the_default)
                  {"-1", SNAPSHOTS_DOUBLING}, {"1e9", SNAPSHOTS_DOUBLING},
                  {".", SNAPSHOTS_DOUBLING},  {"99999999999999999999", SNAPSHOTS_DOUBLING}};
     use_site_file("spool = /spool");
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         struct settings settings;
         setenv("AP_SNAPSHOT", cases[i].text, 1);
         ck_assert_ptr_null(settings_read(&settings));
@@ -80,7 +81,7 @@ START_TEST(only_nothing_and_no_leave_the_collector_on)
         bool is_off;
     } cases[] = {{"", false}, {"0", false}, {"No", false}, {"1", true}, {"please", true}};
     use_site_file("spool = /spool");
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         struct settings settings;
         setenv("AP_DISABLE", cases[i].text, 1);
         ck_assert_int_eq(settings_read(&settings) != NULL, cases[i].is_off);
@@ -102,7 +103,7 @@ START_TEST(a_python_run_is_named_by_its_script_and_never_by_its_text)
         {"python3 - secret", NULL},
         {"python3 -W", NULL},
     };
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         char *words = strdup(cases[i][0]);
         for (char *rest = words; strsep(&rest, " ");)
             continue;
@@ -122,6 +123,37 @@ START_TEST(the_allow_list_keeps_secrets_out)
     ck_assert(!tuning_allows("HOME"));
 }
 
+START_TEST(what_intels_launcher_sets_is_no_tuning)
+{
+    ck_assert(tuning_allows("I_MPI_PIN_DOMAIN") && tuning_allows("I_MPI_ADJUST_BCAST"));
+    ck_assert(!tuning_allows("I_MPI_PIN_MAPPING") && !tuning_allows("I_MPI_PIN_INFO"));
+    ck_assert(!tuning_allows("I_MPI_OFFLOAD_INFO_SET_GPU_ID"));
+}
+
+START_TEST(intels_launcher_names_the_launch_and_the_node)
+{
+    clearenv();
+    setenv("MPI_LOCALNRANKS", "3", 1);
+    setenv("PMI_FD", "999", 1);
+    setenv("I_MPI_HYDRA_UUID", "8214-c236", 1);
+    setenv("HYDRA_BSTRAP_PGID", "1", 1);
+    setenv("HYDRA_BSTRAP_LOCALHOST", "n7", 1);
+    struct launch launch;
+    launch_read(&launch);
+    ck_assert_str_eq(launch.hint, "intel:8214-c236:1");
+    ck_assert_str_eq(launch.host, "n7");
+    ck_assert_int_eq(launch.local_ranks, 3);
+}
+
+START_TEST(papi_5_has_no_minor_version_in_its_name)
+{
+    char name[PAPI_NAME_BYTES];
+    papi_library_name(name, 5, 6);
+    ck_assert_str_eq(name, "libpapi.so.5");
+    papi_library_name(name, 6, 0);
+    ck_assert_str_eq(name, "libpapi.so.6.0");
+}
+
 START_TEST(srun_tells_the_ranks_of_a_node)
 {
     clearenv();
@@ -139,6 +171,17 @@ START_TEST(srun_tells_the_ranks_of_a_node)
     ck_assert_int_eq(launch.local_ranks, 2);
     ck_assert_int_eq(slurm_tasks_on_node("4(x3),2,1", 2), 4);
     ck_assert_int_eq(slurm_tasks_on_node("4(x3),2,1", 5), -1);
+
+    /* On a Cray, with srun and then with the real PALS. */
+    setenv("PALS_APID", "7.2", 1);
+    setenv("PALS_RANKID", "13", 1);
+    launch_read(&launch);
+    ck_assert_str_eq(launch.hint, "pals:7.2");
+    ck_assert_str_eq(launch.host, "n4");
+    ck_assert(launch.rank == 13 && launch.local_ranks == 2);
+    setenv("PALS_LOCAL_SIZE", "8", 1);
+    launch_read(&launch);
+    ck_assert(launch.rank == 13 && launch.local_ranks == 8);
 }
 
 UNIT_SUITE(collector_settings, a_site_file_reads_the_same_however_it_was_saved,
@@ -146,4 +189,6 @@ UNIT_SUITE(collector_settings, a_site_file_reads_the_same_however_it_was_saved,
            a_period_is_seconds_and_nonsense_is_the_default,
            only_nothing_and_no_leave_the_collector_on,
            a_python_run_is_named_by_its_script_and_never_by_its_text,
-           the_allow_list_keeps_secrets_out, srun_tells_the_ranks_of_a_node)
+           the_allow_list_keeps_secrets_out, what_intels_launcher_sets_is_no_tuning,
+           intels_launcher_names_the_launch_and_the_node, papi_5_has_no_minor_version_in_its_name,
+           srun_tells_the_ranks_of_a_node)

@@ -76,7 +76,7 @@ START_TEST(snapshots_come_at_doubling_intervals_up_to_ten_minutes)
     static const int64_t seconds[] = {0, 10, 20, 40, 80, 160, 320, 640, 1240, 1840};
     const struct schedule schedule = {SNAPSHOTS_DOUBLING, 1, 5};
     int64_t time = 0;
-    for (size_t i = 0; i < COUNT_OF(seconds); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(seconds); i++) {
         time = schedule_next(&schedule, time);
         ck_assert_int_eq(time / SECOND_NS, seconds[i]);
     }
@@ -123,7 +123,7 @@ START_TEST(a_derived_event_follows_its_formula)
     uint64_t value;
     ck_assert(event_evaluate(&event, counts, &value));
     ck_assert_uint_eq(value, 5 + 2 * 7 + 4 * 11);
-    for (size_t i = 0; i < COUNT_OF(senseless); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(senseless); i++) {
         snprintf(event.formula, sizeof event.formula, "%s", senseless[i]);
         ck_assert(!event_evaluate(&event, counts, &value));
     }
@@ -139,11 +139,11 @@ START_TEST(a_cpu_list_has_ranges)
 
 START_TEST(a_call_loses_only_the_pauses_within_it)
 {
-    struct flight flight = {.started = 100, .paused = 30, .paused_start = 100};
-    ck_assert_uint_eq(flight_ticks(&flight, &(struct pauses){0}, 200), 70);
-    ck_assert_uint_eq(flight_ticks(&flight, &(struct pauses){.since = 180}, 200), 50);
-    flight.paused_start = 40;
-    ck_assert_uint_eq(flight_ticks(&flight, &(struct pauses){0}, 200), 100);
+    struct open_call open_call = {.started = 100, .paused = 30, .paused_start = 100};
+    ck_assert_uint_eq(open_call_ticks(&open_call, &(struct pauses){0}, 200), 70);
+    ck_assert_uint_eq(open_call_ticks(&open_call, &(struct pauses){.since = 180}, 200), 50);
+    open_call.paused_start = 40;
+    ck_assert_uint_eq(open_call_ticks(&open_call, &(struct pauses){0}, 200), 100);
 }
 
 UNIT_SUITE(collector_tables, a_word_map_agrees_with_an_array,

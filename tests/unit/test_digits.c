@@ -8,11 +8,10 @@
 
 static void compare(double number)
 {
-    struct text out = {0};
-    digits_add(&out, number);
-    if (strcmp(text_get(&out), format_exact(number).text) != 0)
-        ck_abort_msg("%s for %.17g", text_get(&out), number);
-    text_free(&out);
+    g_autoptr(GString) out = g_string_new(NULL);
+    digits_add(out, number);
+    if (strcmp(out->str, format_exact(number).text) != 0)
+        ck_abort_msg("%s for %.17g", out->str, number);
 }
 
 START_TEST(random_numbers_read_as_printf_has_them)

@@ -2,15 +2,15 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "ingest/match.h"
-#include "ingest/merge.h"
+#include "model/match.h"
+#include "model/merge.h"
 #include "tests/unit/unit.h"
 
 /* Two ranks of a world of four, which run for 8 s from `start`. Each has a profile. */
-static struct part *node(struct stash *stash, int first, int start, int mpi_a, int mpi_b,
+static struct part *node(struct part_cache *cache, int first, int start, int mpi_a, int mpi_b,
                          const char *timeline)
 {
-    char *text = mem_printf(
+    char *text = g_strdup_printf(
         "{\"format\":\"mpicensus-record\",\"version\":1,\"id\":\"%032d\",\"sequence\":1,"
         "\"written_us\":1,\"host\":\"node%d\",\"executable\":\"a\",\"world_size\":4,"
         "\"ranks\":{\"rank\":[%d,%d],\"state\":[1,1],\"started_us\":[%d000000,%d000000],"
@@ -25,7 +25,7 @@ static struct part *node(struct stash *stash, int first, int start, int mpi_a, i
     struct record *record = record_parse(text, strlen(text), &refusal, &err);
     ck_assert_msg(record, "%s", err.text);
     struct part *part =
-        part_new(stash, (struct part_owner){"user1", NULL}, record, text, strlen(text), &err);
+        part_new(cache, (struct part_owner){"user1", NULL}, record, text, strlen(text), &err);
     free(text);
     return part;
 }
@@ -33,37 +33,38 @@ static struct part *node(struct stash *stash, int first, int start, int mpi_a, i
 /* The ranks have 2, 7, 1 and 4 s of MPI. The second node starts 2 s later, with finer steps. */
 static struct run *merged(void)
 {
-    struct stash *stash = stash_new(NULL);
+    struct part_cache *cache = part_cache_new(NULL);
     struct parts parts = {0};
-    parts_add(&parts, node(stash, 2, 12, 1, 4,
+    parts_add(&parts, node(cache, 2, 12, 1, 4,
                            "{\"started_us\":12000000,\"step_ns\":2000000000,"
                            "\"rank_ns\":[40,40,40,40],\"mpi_ns\":[40,0,0,10]}"));
-    parts_add(&parts, node(stash, 0, 10, 2, 7,
+    parts_add(&parts, node(cache, 0, 10, 2, 7,
                            "{\"started_us\":10000000,\"step_ns\":4000000000,"
                            "\"rank_ns\":[80,80],\"mpi_ns\":[20,80]}"));
     struct error err;
-    ck_assert_int_eq(part_put_away(parts.at[0], &err), 0);
+    ck_assert_int_eq(part_move_to_disk(parts.at[0], &err), 0);
     struct matches matches = match_parts(parts);
     ck_assert_uint_eq(matches.count, 1);
-    struct run *run = merge_parts(matches.at[0], MERGE_WITH_EXTRAS, &err);
+    struct run *run = merge_with_extras(matches.at[0], "r0", &err);
+    ck_assert_ptr_nonnull(run);
     free(matches.at);
     parts_free(&parts);
-    stash_free(stash);
+    part_cache_free(cache);
     return run;
 }
 
 START_TEST(the_four_ranks_are_chosen_across_nodes)
 {
     struct run *run = merged();
-    const struct run_profile *profiles = run->extras->profiles;
-    ck_assert_int_eq(profiles[PROFILE_RANK_0].rank, 0);
-    ck_assert_int_eq(profiles[PROFILE_LEAST].rank, 2);
-    ck_assert_int_eq(profiles[PROFILE_AVERAGE].rank, 3);
-    ck_assert_int_eq(profiles[PROFILE_MOST].rank, 1);
-    ck_assert_double_eq(profiles[PROFILE_MOST].mpi_fraction, 7.0 / 8);
-    ck_assert_str_eq(profiles[PROFILE_LEAST].calls[0].function->name, "MPI_Recv");
-    ck_assert_int_eq(profiles[PROFILE_LEAST].calls[0].calls, 7);
-    ck_assert_str_eq(run->extras->settings[0].value, "rank0");
+    struct run_profile **profiles = run->extras->profiles;
+    ck_assert_int_eq(profiles[PROFILE_RANK_0]->rank.rank, 0);
+    ck_assert_int_eq(profiles[PROFILE_LEAST]->rank.rank, 2);
+    ck_assert_int_eq(profiles[PROFILE_AVERAGE]->rank.rank, 3);
+    ck_assert_int_eq(profiles[PROFILE_MOST]->rank.rank, 1);
+    ck_assert_double_eq(rank_mpi_fraction(&profiles[PROFILE_MOST]->rank), 7.0 / 8);
+    ck_assert_str_eq(profiles[PROFILE_LEAST]->calls[0].function->name, "MPI_Recv");
+    ck_assert_int_eq(profiles[PROFILE_LEAST]->calls[0].calls, 7);
+    ck_assert_str_eq(run->settings[0].value, "rank0");
     run_free(run);
 }
 END_TEST

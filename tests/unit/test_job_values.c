@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "ingest/jobs/values.h"
+#include "ingest/schedulers/values.h"
 #include "tests/unit/unit.h"
 
 typedef int parser(const char *text, int64_t *value, struct error *err);
@@ -22,7 +22,7 @@ START_TEST(counts_and_durations_take_the_schedulers_forms)
                  {value_duration, "100:00:01", 360001},
                  {value_duration, "2-12:00:00", 216000},
                  {value_duration, "Unknown", JOB_UNKNOWN}};
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         struct error err;
         int64_t value;
         ck_assert_int_eq(cases[i].parse(cases[i].text, &value, &err), 0);
@@ -45,7 +45,7 @@ START_TEST(nonsense_is_refused)
                                         "2026-03-14T24:00:00",
                                         "2026-03-14T10:30:00 CET"};
     struct calendar calendar = {0};
-    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         struct error err;
         struct moment moment;
         int64_t value;
@@ -61,7 +61,7 @@ START_TEST(a_local_time_reads_back_as_libc_wrote_it)
 {
     static const char *const zones[] = {"Europe/Oslo", "America/Santiago", "Australia/Lord_Howe"};
     enum { START_OF_2025 = 1735689600, YEAR = 365 * 86400, STEP = 1777 };
-    for (size_t i = 0; i < COUNT_OF(zones); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(zones); i++) {
         struct error err;
         struct calendar calendar = {0};
         int wrong = 0;

@@ -14,7 +14,7 @@ START_TEST(quantities_take_their_units)
     } cases[] = {{parse_number, ".5", 0.5},     {parse_fraction, "30%", 0.3},
                  {parse_seconds, "90", 90},     {parse_seconds, "2 H", 7200},
                  {parse_seconds, "7d", 604800}, {parse_bytes, "512KiB", 524288}};
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         struct error err;
         double value;
         ck_assert_int_eq(cases[i].parse(cases[i].text, &value, &err), 0);
@@ -29,7 +29,7 @@ START_TEST(nonsense_is_refused)
     struct error err;
     double value;
     int64_t whole;
-    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         ck_assert_int_eq(parse_seconds(texts[i], &value, &err), -1);
         ck_assert_int_eq(parse_integer(texts[i], &whole, &err), -1);
     }

@@ -3,18 +3,17 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "reports/plot/recipe.h"
 #include "reports/plot/scale.h"
+#include "reports/plot/spec.h"
 #include "tests/unit/unit.h"
 
 static void expect_ticks(struct plot_axis axis, double low, double high, const char *expected)
 {
     struct scale scale = scale_fit(&axis, (struct range){low, high}, 6);
-    struct text labels = {0};
+    g_autoptr(GString) labels = g_string_new(NULL);
     for (size_t i = 0; i < scale.tick_count; i++)
-        text_printf(&labels, "%s%s", i ? "|" : "", scale.ticks[i].label.text);
-    ck_assert_str_eq(text_get(&labels), expected);
-    text_free(&labels);
+        g_string_append_printf(labels, "%s%s", i ? "|" : "", scale.ticks[i].label.text);
+    ck_assert_str_eq(labels->str, expected);
 }
 
 START_TEST(ticks_are_round_in_their_unit)
@@ -38,20 +37,20 @@ START_TEST(ticks_are_round_in_their_unit)
 }
 END_TEST
 
-static size_t count_of(const struct text *svg, const char *piece)
+static size_t count_of(const GString *svg, const char *piece)
 {
     size_t count = 0;
-    for (const char *at = text_get(svg); (at = strstr(at, piece)); at++)
+    for (const char *at = svg->str; (at = strstr(at, piece)); at++)
         count++;
     return count;
 }
 
 /* Draws at both widths, and frees the plot. */
-static struct text drawn(struct plot *plot)
+static GString *drawn(struct plot *plot)
 {
-    struct text svg = {0};
-    plot_draw(&svg, plot, PLOT_NARROW);
-    plot_draw_file(&svg, plot, 1, NULL, 0);
+    GString *svg = g_string_new(NULL);
+    plot_draw(svg, plot, PLOT_NARROW);
+    plot_draw_file(svg, plot, 1, NULL, 0);
     plot_free(plot);
     return svg;
 }
@@ -71,14 +70,13 @@ START_TEST(any_pair_of_values_gives_finite_shapes)
     static const double values[] = {NAN, INFINITY, -1e300, -5, 0, 1e-300, 1e-9, 1, 9.3e18, 1e300};
     for (unsigned variant = 0; variant < (PLOT_HEAT + 1) * (UNIT_TIME + 1) * 2; variant++) {
         struct plot_axis axis = {"Axis", variant / 2 % (UNIT_TIME + 1), .log = variant % 2};
-        for (size_t i = 0; i < COUNT_OF(values); i++) {
+        for (size_t i = 0; i < G_N_ELEMENTS(values); i++) {
             struct plot plot = {variant / 2 / (UNIT_TIME + 1), "Title", axis, axis, .shade = axis};
             add_any_mark(&plot, "one", values[i], values[i]);
-            add_any_mark(&plot, "two", values[variant % COUNT_OF(values)],
-                         values[(i + 3) % COUNT_OF(values)]);
-            struct text svg = drawn(&plot);
-            ck_assert_msg(!count_of(&svg, "nan") && !count_of(&svg, "inf"), "%u, %zu", variant, i);
-            text_free(&svg);
+            add_any_mark(&plot, "two", values[variant % G_N_ELEMENTS(values)],
+                         values[(i + 3) % G_N_ELEMENTS(values)]);
+            g_autoptr(GString) svg = drawn(&plot);
+            ck_assert_msg(!count_of(svg, "nan") && !count_of(svg, "inf"), "%u, %zu", variant, i);
         }
     }
 }
@@ -94,13 +92,11 @@ START_TEST(text_stays_text)
         plot_series(&plot, "First");
         plot_series(&plot, hostile);
         add_any_mark(&plot, hostile, 2, 3);
-        plot.marks[0].note = mem_strdup(hostile);
+        plot.marks[0].note = g_strdup(hostile);
         plot_reference(&plot, hostile, 1, 1);
-        struct text svg = drawn(&plot);
-        ck_assert_uint_gt(count_of(&svg, "&lt;x y=&quot;"), 0);
-        ck_assert_uint_eq(count_of(&svg, "<x") + count_of(&svg, "\xff") + count_of(&svg, "\x01"),
-                          0);
-        text_free(&svg);
+        g_autoptr(GString) svg = drawn(&plot);
+        ck_assert_uint_gt(count_of(svg, "&lt;x y=&quot;"), 0);
+        ck_assert_uint_eq(count_of(svg, "<x") + count_of(svg, "\xff") + count_of(svg, "\x01"), 0);
     }
 }
 END_TEST
@@ -110,9 +106,8 @@ START_TEST(size_does_not_grow_with_the_points)
     struct plot plot = {.kind = PLOT_CDF};
     for (int i = 1; i <= 100000; i++)
         plot_point(&plot, i, i / 1e5);
-    struct text svg = drawn(&plot);
-    ck_assert_uint_lt(svg.length, 60000);
-    text_free(&svg);
+    g_autoptr(GString) svg = drawn(&plot);
+    ck_assert_uint_lt(svg->len, 60000);
 }
 END_TEST
 
@@ -123,9 +118,8 @@ START_TEST(a_heat_cell_adds_up_one_doubling)
     plot_cell(&plot, 65, 4, 1);
     plot_cell(&plot, 128, 3, 2);
     plot_cell(&plot, 129, 4, 5);
-    struct text svg = drawn(&plot);
-    ck_assert(count_of(&svg, "Size: over 64 B, up to 128 B\nRanks: over 2, up to 4\nSum: 3<"));
-    text_free(&svg);
+    g_autoptr(GString) svg = drawn(&plot);
+    ck_assert(count_of(svg, "Size: over 64 B, up to 128 B\nRanks: over 2, up to 4\nSum: 3<"));
 }
 END_TEST
 
@@ -146,10 +140,11 @@ static struct table names_and_numbers(int rows)
 START_TEST(the_lightest_series_are_pooled)
 {
     struct table table = names_and_numbers(9);
-    struct recipe recipe = {PLOT_STACKED, .keys = {"app"}, .series = {{.column = "mpi_core_hours"}},
-                            .split = "function", .rank = "mpi_core_hours"};
+    struct plot_spec spec = {PLOT_STACKED, .keys = {"app"},
+                             .series = {{.column = "mpi_core_hours"}}, .split = "function",
+                             .rank = "mpi_core_hours"};
     struct plot plot = {0};
-    recipe_apply(&plot, &recipe, &table);
+    plot_spec_apply(&plot, &spec, &table);
     ck_assert_uint_eq(plot.mark_count, MOST_SERIES);
     ck_assert_str_eq(plot.series[0], "9");
     ck_assert_str_eq(plot.series[MOST_SERIES - 1], "Other");
@@ -159,23 +154,22 @@ START_TEST(the_lightest_series_are_pooled)
 }
 END_TEST
 
-START_TEST(a_site_query_is_drawn_from_its_columns)
+START_TEST(a_query_without_a_plot_is_drawn_from_its_columns)
 {
     struct table table = names_and_numbers(27);
-    struct text svg = {0};
+    g_autoptr(GString) svg = g_string_new(NULL);
     struct error err;
-    struct query_options options = {0};
+    struct request request = {.query.name = "mine"};
     struct filter filter = {0};
     table_add_note(&table, "These runs are synthetic.");
-    ck_assert_int_eq(plot_query(&svg, "mine", &options, &filter, &table, &err), 0);
-    ck_assert(count_of(&svg, "<title>solver (row 2)\nMPI core-hours: 2<"));
-    ck_assert(count_of(&svg, "These runs are synthetic.") && count_of(&svg, "has 2 more"));
-    text_free(&svg);
+    ck_assert_int_eq(plot_query(svg, &request, &filter, &table, &err), 0);
+    ck_assert(count_of(svg, "<title>solver (row 2)\nMPI core-hours: 2<"));
+    ck_assert(count_of(svg, "These runs are synthetic.") && count_of(svg, "has 2 more"));
     table_free(&table);
 
     table_add_column(&table, "app", UNIT_PLAIN);
     table_add_text(&table, "solver");
-    ck_assert_int_eq(plot_query(&svg, "mine", &options, &filter, &table, &err), -1);
+    ck_assert_int_eq(plot_query(svg, &request, &filter, &table, &err), -1);
     ck_assert_str_eq(err.text, "cannot plot 'mine': no column after its first holds numbers");
     table_free(&table);
 }
@@ -183,4 +177,4 @@ END_TEST
 
 UNIT_SUITE(plot, ticks_are_round_in_their_unit, any_pair_of_values_gives_finite_shapes,
            text_stays_text, size_does_not_grow_with_the_points, a_heat_cell_adds_up_one_doubling,
-           the_lightest_series_are_pooled, a_site_query_is_drawn_from_its_columns)
+           the_lightest_series_are_pooled, a_query_without_a_plot_is_drawn_from_its_columns)

@@ -17,48 +17,45 @@ static void fill(struct sums *sums)
 START_TEST(packing_keeps_every_number)
 {
     struct sums sums = {0}, copy = {0};
-    struct text packed = {0};
+    g_autoptr(GString) packed = g_string_new(NULL);
     fill(&sums);
-    sums_pack(&packed, &sums, 1);
-    ck_assert(sums_unpack(&copy, 0, packed.data, packed.length));
+    sums_pack(packed, &sums, 1);
+    ck_assert(sums_unpack(&copy, 0, packed->str, packed->len));
     ck_assert_uint_eq(copy.count, KEYS);
     for (size_t i = 0; i < sums.count; i++)
         ck_assert_mem_eq(sums_at(&copy, sums.entries[i].key), sums.entries[i].measures,
                          sizeof sums.entries[i].measures);
     sums_free(&sums);
     sums_free(&copy);
-    text_free(&packed);
 }
 END_TEST
 
 START_TEST(taking_out_leaves_nothing)
 {
     struct sums sums = {0};
-    struct text packed = {0};
+    g_autoptr(GString) packed = g_string_new(NULL);
     fill(&sums);
-    sums_pack(&packed, &sums, -1);
-    ck_assert(sums_unpack(&sums, 0, packed.data, packed.length));
-    text_clear(&packed);
-    sums_pack(&packed, &sums, 1);
-    ck_assert_uint_eq(packed.length, 0);
+    sums_pack(packed, &sums, -1);
+    ck_assert(sums_unpack(&sums, 0, packed->str, packed->len));
+    g_string_truncate(packed, 0);
+    sums_pack(packed, &sums, 1);
+    ck_assert_uint_eq(packed->len, 0);
     sums_free(&sums);
-    text_free(&packed);
 }
 END_TEST
 
 START_TEST(a_cut_entry_is_refused)
 {
     struct sums sums = {0};
-    struct text packed = {0};
+    g_autoptr(GString) packed = g_string_new(NULL);
     sums_at(&sums, 1000)[3] = (wide)1 << 100;
-    sums_pack(&packed, &sums, 1);
-    for (size_t length = 1; length < packed.length; length++)
-        ck_assert(!sums_unpack(&sums, 0, packed.data, length));
-    text_clear(&packed);
-    text_repeat(&packed, "\xff", 40);
-    ck_assert(!sums_unpack(&sums, 0, packed.data, packed.length));
+    sums_pack(packed, &sums, 1);
+    for (size_t length = 1; length < packed->len; length++)
+        ck_assert(!sums_unpack(&sums, 0, packed->str, length));
+    g_string_truncate(packed, 0);
+    text_repeat(packed, "\xff", 40);
+    ck_assert(!sums_unpack(&sums, 0, packed->str, packed->len));
     sums_free(&sums);
-    text_free(&packed);
 }
 END_TEST
 

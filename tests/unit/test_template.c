@@ -18,7 +18,7 @@ static char *render(const char *source, enum template_format format)
 {
     char folder[] = "/tmp/mpicensus-template-XXXXXX";
     ck_assert_ptr_nonnull(mkdtemp(folder));
-    char *path = mem_printf("%s/page.html", folder);
+    char *path = g_strdup_printf("%s/page.html", folder);
     struct error err;
     ck_assert_int_eq(file_write(path, source, strlen(source), 0600, &err), 0);
     json_t *values = json_loads(values_text, 0, NULL);
@@ -26,17 +26,17 @@ static char *render(const char *source, enum template_format format)
     json_object_set_new(values, "latin", template_string("caf\xe9"));
     json_object_set_new(values, "unknown", template_number(NAN));
     struct compiled_template *compiled = template_load("reports/page.html", folder, &err);
-    struct text out = {0};
-    if (!compiled || template_render(&out, compiled, format, values, &err) < 0) {
-        text_clear(&out);
-        text_add(&out, err.text + strlen(folder) + 1);
+    GString *out = g_string_new(NULL);
+    if (!compiled || template_render(out, compiled, format, values, &err) < 0) {
+        g_string_truncate(out, 0);
+        g_string_append(out, err.text + strlen(folder) + 1);
     }
     template_free(compiled);
     json_decref(values);
     unlink(path);
     rmdir(folder);
     free(path);
-    return text_take(&out);
+    return g_string_free(out, FALSE);
 }
 
 static void expect(const char *source, enum template_format format, const char *expected)
@@ -67,7 +67,7 @@ START_TEST(numbers_take_formats)
         {"{{share|percent}} {{many|bytes}} {{many|seconds}}", "34.2% 1.39 KiB 23.7 min"},
         {"{{zero|count:run}}, {{one|count:run}}, {{many|count:run}}", "0 runs, 1 run, 1,420 runs"},
         {"{{many|rough}}, {{large|rough:call}}", "1,420, 12.3 million calls"}};
-    expect_all(cases, COUNT_OF(cases));
+    expect_all(cases, G_N_ELEMENTS(cases));
 }
 END_TEST
 
@@ -82,7 +82,7 @@ START_TEST(sections_repeat_and_choose)
         {"{{#jobs}}{{#list}}{{id}}{{/list}}{{/jobs}}{{#list}}{{/list}}", "111222"},
         {"a\n  {{#yes}}\n{{! two\nlines }}\nb\n{{/yes}} \nc", "a\nb\nc"},
         {"\xef\xbb\xbf{{#yes}}\r\nsaved on Windows\r\n{{/yes}}\r\n", "saved on Windows\n"}};
-    expect_all(cases, COUNT_OF(cases));
+    expect_all(cases, G_N_ELEMENTS(cases));
 }
 END_TEST
 
@@ -103,17 +103,16 @@ START_TEST(errors_name_the_file_and_the_line)
         {"{{>../x}}", "page.html:1: '../x' must be the name of a file in the same folder"},
         {"{{>page.html}}",
          "page.html:1: more than 64 inclusions; does 'page.html' include itself?"}};
-    expect_all(cases, COUNT_OF(cases));
+    expect_all(cases, G_N_ELEMENTS(cases));
 }
 END_TEST
 
 static void expect_nested(long depth, const char *expected)
 {
-    struct text source = {0};
-    text_repeat(&source, "{{#list}}", depth);
-    text_repeat(&source, "{{/list}}", depth);
-    expect(source.data, TEMPLATE_HTML, expected);
-    text_free(&source);
+    g_autoptr(GString) source = g_string_new(NULL);
+    text_repeat(source, "{{#list}}", depth);
+    text_repeat(source, "{{/list}}", depth);
+    expect(source->str, TEMPLATE_HTML, expected);
 }
 
 START_TEST(runaway_templates_are_refused)

@@ -7,12 +7,11 @@
 #include "base/wrap.h"
 #include "tests/unit/unit.h"
 
-static void expect(void (*escape)(struct text *, const char *), const char *in, const char *wanted)
+static void expect(void (*escape)(GString *, const char *), const char *in, const char *wanted)
 {
-    struct text out = {0};
-    escape(&out, in);
-    ck_assert_str_eq(text_get(&out), wanted);
-    text_free(&out);
+    g_autoptr(GString) out = g_string_new(NULL);
+    escape(out, in);
+    ck_assert_str_eq(out->str, wanted);
 }
 
 START_TEST(markup_stays_text)
@@ -63,6 +62,7 @@ START_TEST(numbers_read_well)
 {
     expect_text(format_count(1234567), "1,234,567");
     expect_text(format_number(99.96), "100");
+    expect_text(format_number(7.6e-6), "0.0000076");
     expect_text(format_bytes(1536), "1.5 KiB");
     expect_text(format_seconds(0.0015), "1.5 ms");
     expect_text(format_seconds(NAN), "-");
@@ -80,11 +80,10 @@ END_TEST
 
 START_TEST(prose_wraps_from_where_the_line_stands)
 {
-    struct text out = {0};
-    text_add(&out, "# ");
-    wrap_text(&out, "one two three\n\nfour", "# ", 10);
-    ck_assert_str_eq(text_get(&out), "# one two\n# three\n\n# four\n");
-    text_free(&out);
+    g_autoptr(GString) out = g_string_new(NULL);
+    g_string_append(out, "# ");
+    wrap_text(out, "one two three\n\nfour", "# ", 10);
+    ck_assert_str_eq(out->str, "# one two\n# three\n\n# four\n");
 }
 END_TEST
 

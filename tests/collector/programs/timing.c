@@ -4,8 +4,10 @@
 
 #include "scenario.h"
 
-enum { ROUNDS = 40, INTS = 4 };
-static const double DELAY = 0.002, PHASE = 0.15;
+/* The collector keeps every one of so few calls, so chance has no part in its figure for waiting.
+ */
+enum { ROUNDS = 12, MANY_ROUNDS = 400, INTS = 4 };
+static const double DELAY = 0.006, PHASE = 0.15;
 
 static int out[2 * INTS], in[2 * INTS];
 static MPI_Comm comm;
@@ -96,6 +98,12 @@ static void slow(void)
 static void slow_and_late(void)
 {
     slow_and_late_by(2 * DELAY);
+}
+
+static void many_rounds(void)
+{
+    for (int round = 0; round < MANY_ROUNDS; round++)
+        MPI_Barrier(MPI_COMM_WORLD);
 }
 
 static void unknowable(void)
@@ -241,6 +249,7 @@ int main(int argc, char **argv)
         {"late", late, MPI_THREAD_SINGLE},
         {"slow", slow, MPI_THREAD_SINGLE},
         {"slow-and-late", slow_and_late, MPI_THREAD_SINGLE},
+        {"many-rounds", many_rounds, MPI_THREAD_SINGLE},
         {"unknowable", unknowable, MPI_THREAD_SINGLE},
         {"uneven", uneven, MPI_THREAD_SINGLE},
         {"two-phases", two_phases, MPI_THREAD_SINGLE},

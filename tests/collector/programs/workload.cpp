@@ -1,7 +1,7 @@
 // The calls of workload.c, through the C++ bindings where the MPI still has them.
 #include <mpi.h>
 
-#if defined(MPI_ABI_VERSION) || OMPI_MAJOR_VERSION >= 5
+#if defined(MPI_ABI_VERSION) || defined(MPICH_SKIP_MPICXX) || OMPI_MAJOR_VERSION >= 5
 #include "workload.c"
 #else
 int main(int argc, char **argv)

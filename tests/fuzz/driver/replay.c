@@ -10,18 +10,16 @@ enum { INPUT_LIMIT = 64 << 20 };
 int main(int argc, char **argv)
 {
     for (int i = 1; i < argc; i++) {
-        struct text text = {0};
+        g_autoptr(GString) text = g_string_new(NULL);
         struct error err;
-        if (file_read(argv[i], INPUT_LIMIT, &text, &err) < 0) {
+        if (file_read(argv[i], INPUT_LIMIT, text, &err) < 0) {
             notice("%s", err.text);
-            text_free(&text);
             return EXIT_FAILURE;
         }
         /* A copy of the exact size lets the sanitizer see a read past the end. */
-        uint8_t *data = memcpy(mem_alloc(text.length, 1), text.data, text.length);
-        LLVMFuzzerTestOneInput(data, text.length);
+        uint8_t *data = memcpy(g_malloc0(MAX(text->len, 1)), text->str, text->len);
+        LLVMFuzzerTestOneInput(data, text->len);
         free(data);
-        text_free(&text);
     }
     return EXIT_SUCCESS;
 }

@@ -1,0 +1,212 @@
+#include "cli/named_runs.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "advice/baseline.h"
+#include "advice/scan.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "reports/show/launch.h"
+
+enum { PAGE_MODE = 0666, USUAL_LINES = 40 };
+
+const struct option_spec named_runs_options[] = {
+    {"html", "FILE", NULL,
+     "Also write a page, with plots, the spread over ranks and the timeline."},
+    {"all", NULL, NULL, "Show every run, function, size and finding, and not just one screen."},
+    {0}};
+
+static int find_stored(struct named_runs *named, const char *id, struct error *err)
+{
+    named->db = db_open(config_text(named->config, "site.db"), DB_READ, err);
+    if (!named->db || db_begin(named->db, err) < 0)
+        return -1;
+    int result = load_runs(named->db, id, &named->list, err);
+    if (result == 0 && !named->list.count)
+        return error_set(err, "%s has no %s %s, and there is no such file", named->db->path,
+                         is_run_id(id) ? "run" : "MPI run of a job", id);
+    return result;
+}
+
+static int find_own(struct named_runs *named, const char *id, struct error *err)
+{
+    if (!config_text(named->config, "ingest.user_logs"))
+        return error_set(err,
+                         "there is no file %s, and no database that you can read at %s: name one "
+                         "with --db, or run with AP_OUTPUT_LOCAL=1 and name the record files",
+                         id, config_text(named->config, "site.db"));
+    if (runs_from_user_copies(named->config, id, &named->list, err) < 0)
+        return -1;
+    if (!named->list.count)
+        return error_set(err,
+                         "none of your recent MPI runs has the run id or job id %s; a run shows "
+                         "here soon after it ends",
+                         id);
+    return runs_from_user_copies(named->config, NULL, &named->history, err);
+}
+
+/* A folder named after the job is common, and should not hide the job. */
+static bool names_records(const char *name)
+{
+    struct stat status;
+    if (strchr(name, '/') || g_str_has_suffix(name, ".mpicensus"))
+        return true;
+    return stat(name, &status) == 0 &&
+           (S_ISDIR(status.st_mode) ? launch_has_records(name) || name[0] == '.'
+                                    : !isdigit((unsigned char)name[0]));
+}
+
+static int keep_one_cluster(struct named_runs *named, const char *id, struct error *err)
+{
+    struct run_list *list = &named->list;
+    const char *seen = NULL;
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count && !named->cluster; i++) {
+        const char *cluster = list->runs[i]->cluster;
+        if (seen && cluster && strcmp(seen, cluster) != 0)
+            return error_set(err,
+                             "the clusters %s and %s each have a job %s: choose one with --cluster",
+                             seen, cluster, id);
+        seen = cluster ? cluster : seen;
+    }
+    for (size_t i = 0; i < list->count; i++) {
+        if (!named->cluster || g_strcmp0(list->runs[i]->cluster, named->cluster) == 0)
+            list->runs[kept++] = list->runs[i];
+        else
+            run_free(list->runs[i]);
+    }
+    list->count = kept;
+    return kept ? 0 : error_set(err, "job %s has no MPI run on the cluster %s", id, named->cluster);
+}
+
+int named_runs_find(struct named_runs *named, const char *const *names, struct error *err)
+{
+    if (names[1] || names_records(names[0])) {
+        if (runs_from_files(names, &named->list, err) < 0)
+            return -1;
+        return named->list.count ? 0 : error_set(err, "there are no records in %s", names[0]);
+    }
+    bool staff = access(config_text(named->config, "site.db"), R_OK) == 0;
+    bool db_is_named = config_layer_of(named->config, "site.db") == CONFIG_OPTION;
+    if ((staff || db_is_named ? find_stored : find_own)(named, names[0], err) < 0)
+        return -1;
+    return is_run_id(names[0]) ? 0 : keep_one_cluster(named, names[0], err);
+}
+
+static void add_extras(struct named_runs *named, size_t index)
+{
+    struct error err = {0};
+    struct run *whole = run_from_archive(named->config, named->list.runs[index], &err);
+    if (!whole) {
+        notice("single ranks and the timeline are left out: %s", err.text);
+        return;
+    }
+    run_free(named->list.runs[index]);
+    named->list.runs[index] = whole;
+}
+
+static int advise(struct named_runs *named, size_t index, struct shown *shown, struct error *err)
+{
+    struct advice_limits limits;
+    if (advice_read_limits(&limits, named->config, err) < 0)
+        return -1;
+    if (named->db && !named->list.runs[index]->extras)
+        add_extras(named, index);
+    shown->run = named->list.runs[index];
+    shown->withheld = advice_withheld(shown->run, &limits);
+    if (named->db)
+        return advice_for_stored_run(named->db, shown->run, &limits, &shown->advice, err);
+    const struct run_list *history = named->history.count ? &named->history : &named->list;
+    struct baseline earlier = {0};
+    baseline_add_earlier(&earlier, history->runs, history->count, shown->run, &limits);
+    advice_for_run(&(struct rule_input){shown->run, &limits, &earlier, .job_cores = NAN},
+                   &shown->advice);
+    baseline_free(&earlier);
+    return 0;
+}
+
+static int advise_largest(struct named_runs *named, struct shown *shown, struct error *err)
+{
+    return advise(named, show_largest(named->list.runs, named->list.count), shown, err);
+}
+
+static int write_page(const char *path, const struct shown *shown, const struct shown *against,
+                      struct error *err)
+{
+    g_autoptr(GString) page = g_string_new(NULL);
+    int result =
+        against ? show_page_comparison(page, shown, against, err) : show_page(page, shown, err);
+    if (result == 0)
+        result = file_write(path, page->str, page->len, PAGE_MODE, err);
+    return result;
+}
+
+static int describe_several(GString *out, struct named_runs *named, const struct shown *largest,
+                            struct show_style style, struct error *err)
+{
+    show_list(out, named->list.runs, named->list.count, style);
+    if (!style.everything) {
+        g_string_append(out, "\nThe largest follows; --all shows each.\n\n");
+        show_terminal(out, largest, style);
+    }
+    for (size_t i = 0; style.everything && i < named->list.count; i++) {
+        struct shown shown;
+        if (advise(named, i, &shown, err) < 0)
+            return -1;
+        g_string_append(out, "\n\n");
+        show_terminal(out, &shown, style);
+    }
+    return 0;
+}
+
+/* One line is left for the prompt. */
+static size_t screen_lines(void)
+{
+    struct winsize size;
+    bool known = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row > 0;
+    return known ? size.ws_row - 1U : USUAL_LINES;
+}
+
+static struct show_style style_of(const struct invocation *call)
+{
+    const char *terminal = getenv("TERM");
+    bool capable = isatty(STDOUT_FILENO) && terminal && strcmp(terminal, "dumb") != 0;
+    return (struct show_style){option_given(call, "all"), capable && !getenv("NO_COLOR"),
+                               screen_lines()};
+}
+
+int named_runs_show(struct named_runs *named, struct named_runs *against,
+                    const struct invocation *call, struct error *err)
+{
+    struct shown shown;
+    struct shown other;
+    if (advise_largest(named, &shown, err) < 0 ||
+        (against && advise_largest(against, &other, err) < 0))
+        return -1;
+    g_autoptr(GString) out = g_string_new(NULL);
+    int result = 0;
+    if (against && named->list.count + against->list.count > 2)
+        notice("where a name stands for several runs, the largest is compared");
+    if (against)
+        show_terminal_comparison(out, &shown, &other, style_of(call));
+    else if (named->list.count > 1)
+        result = describe_several(out, named, &shown, style_of(call), err);
+    else
+        show_terminal(out, &shown, style_of(call));
+    fputs(out->str, stdout);
+    const char *page = option_value(call, "html");
+    return result == 0 && page ? write_page(page, &shown, against ? &other : NULL, err) : result;
+}
+
+void named_runs_free(struct named_runs *named)
+{
+    run_list_free(&named->list);
+    run_list_free(&named->history);
+    db_close(named->db);
+}

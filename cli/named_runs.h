@@ -1,0 +1,30 @@
+/* The runs that a command line names, for `show` and `run`: from record files, from the database,
+ * or from the user's own copies of the logs. */
+#pragma once
+
+#include "cli/command.h"
+#include "ingest/find_runs.h"
+#include "reports/show/show.h"
+
+/* Start with {.config = config}. */
+struct named_runs {
+    const struct config *config;
+    const char *cluster;     /* of a job that is named; NULL for any */
+    struct run_list list;    /* the earliest first; from the database, without their extras */
+    struct run_list history; /* the user's other runs, where there is no database */
+    struct db *db;
+};
+
+/* `names` is one run id or job id, or any number of record files and folders; it ends with NULL.
+ * Finding no run is an error. */
+int named_runs_find(struct named_runs *named, const char *const *names, struct error *err);
+
+/* Prints the runs as the options --all and --html ask, or holds the largest against the largest of
+ * `against`, which may be NULL. */
+int named_runs_show(struct named_runs *named, struct named_runs *against,
+                    const struct invocation *call, struct error *err);
+
+void named_runs_free(struct named_runs *named);
+
+/* The options that named_runs_show() reads. */
+extern const struct option_spec named_runs_options[];

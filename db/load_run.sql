@@ -1,0 +1,38 @@
+-- name: by_run
+SELECT %s FROM run
+CROSS JOIN executable ON executable.id = run.executable
+LEFT JOIN library ON library.id = run.library
+WHERE run_id = ?1;
+
+-- name: by_job
+-- An array task has a second id, such as 5_0.
+SELECT %s FROM run
+CROSS JOIN executable ON executable.id = run.executable
+LEFT JOIN library ON library.id = run.library
+WHERE job_id = ?1
+   OR (job_id IN (SELECT job_id FROM job WHERE task = ?1)
+       AND job IN (SELECT id FROM job WHERE task = ?1))
+ORDER BY started, run.id;
+
+-- name: functions
+SELECT id, name FROM function ORDER BY id;
+
+-- name: name
+SELECT text FROM name WHERE id = ?1;
+
+-- name: calls
+SELECT function, calls, sent, received, messages, block_bytes, ns, wait_ns
+FROM run_call WHERE run = ?1;
+
+-- name: sizes
+-- The view run_size would go through all the run's rows to find one function's.
+SELECT id >> 6 & 127 AS bin, id & 63 AS comm_bin, messages, ns, wait_ns
+FROM packed_size
+WHERE id >= (?1 << 11 | ?2) << 13 AND id < ((?1 << 11 | ?2) + 1) << 13
+ORDER BY id;
+
+-- name: counters
+SELECT name.text, value
+FROM run_counter
+JOIN name ON name.id = run_counter.event
+WHERE run = ?1;

@@ -1,0 +1,24 @@
+/* Whole runs, with their extras, from wherever their records are: files, the archive, or the copies
+ * that the daemon keeps for each user. A list gets them with the earliest first.
+ *
+ * Records know nothing of the scheduler's accounts or the site's patterns. So `app` is the file's
+ * own name and `core_hours` are the run's own, except from run_from_archive(). */
+#pragma once
+
+#include "base/config.h"
+#include "db/load_run.h"
+
+/* Joins record files into runs, as ingest would. A folder stands for the records in it. `paths`
+ * ends with NULL. A file that is no valid record is an error that names it. */
+int runs_from_files(const char *const *paths, struct run_list *list, struct error *err);
+
+/* A run of the database, with its detail and extras from the archive, even if it was pruned.
+ * Its app, project, partition and core-hours are the database's. */
+struct run *run_from_archive(const struct config *config, const struct run *stored,
+                             struct error *err);
+
+/* The calling user's recent runs with this run id or job id, or all of them for NULL, from the
+ * folder ingest.user_logs. Needs no database. Finding none is no error, nor is that setting's being
+ * off. */
+int runs_from_user_copies(const struct config *config, const char *id, struct run_list *list,
+                          struct error *err);

@@ -1,0 +1,154 @@
+/* Reading a record's functions, with their histograms and samples, and its ranks' profiles. */
+#include <inttypes.h>
+
+#include "base/bins.h"
+#include "model/record_read.h"
+
+enum { SIZE_COLUMNS = 4, SAMPLE_COLUMNS = 6, PROFILE_COLUMNS = 5, MOST_PROFILES = 64 };
+
+static int64_t cell(struct fields *in, const json_t *row, size_t column, const char *name)
+{
+    return fields_number(in, json_array_get(row, column), name, INT64_MAX);
+}
+
+static unsigned bin_cell(struct fields *in, const json_t *row, size_t column, const char *name,
+                         int64_t most)
+{
+    int64_t low = fields_number(in, json_array_get(row, column), name, most);
+    unsigned bin = bin_of((uint64_t)low);
+    if (bin_low(bin) != low)
+        fields_fail(in, REFUSED_INVALID, "%s is %" PRId64 ", where no bin starts", name, low);
+    return bin;
+}
+
+static void read_sizes(struct fields *in, const json_t *object, struct run_call *call)
+{
+    const json_t *rows = fields_member(in, object, "sizes", JSON_ARRAY, false);
+    call->sizes = pool_take(in->kept, json_array_size(rows) * sizeof *call->sizes);
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        if (!fields_row(in, row, "sizes", SIZE_COLUMNS))
+            return;
+        struct run_size *size = &call->sizes[call->size_count++];
+        size->bin = bin_cell(in, row, 0, "low", INT64_MAX);
+        size->comm_bin = bin_cell(in, row, 1, "comm_low", MOST_RANKS);
+        size->messages = cell(in, row, 2, "messages");
+        size->seconds = seconds_from_ns((double)cell(in, row, 3, "ns"));
+        size->wait_seconds = NAN;
+        if (__builtin_add_overflow(call->messages, size->messages, &call->messages))
+            fields_fail(in, REFUSED_OUT_OF_RANGE, "the sum of its messages overflows");
+    }
+}
+
+static void read_samples(struct fields *in, const json_t *object, struct run_call *call)
+{
+    const json_t *rows = fields_member(in, object, "samples", JSON_ARRAY, false);
+    call->samples = pool_take(in->kept, json_array_size(rows) * sizeof *call->samples);
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        if (!fields_row(in, row, "samples", SAMPLE_COLUMNS))
+            return;
+        struct run_sample *sample = &call->samples[call->sample_count++];
+        sample->bin = bin_cell(in, row, 0, "low", INT64_MAX);
+        sample->comm_bin = bin_cell(in, row, 1, "comm_low", MOST_RANKS);
+        sample->key = cell(in, row, 2, "key");
+        sample->comm_size = fields_number(in, json_array_get(row, 3), "comm_size", MOST_RANKS);
+        sample->ranks = fields_number(in, json_array_get(row, 4), "ranks", MOST_RANKS);
+        sample->ns = cell(in, row, 5, "ns");
+    }
+}
+
+/* Makes the function the subject of later messages. */
+static const struct function *read_name(struct fields *in, const json_t *value, const char *list)
+{
+    const char *name = json_string_value(value);
+    const struct function *function = name ? function_find(name) : NULL;
+    in->where = function ? function->name : list;
+    if (!name)
+        fields_fail(in, REFUSED_INVALID, "a name is missing");
+    else if (!function)
+        fields_fail(in, REFUSED_INVALID, "there is no MPI function '%.60s'", name);
+    return function;
+}
+
+static void read_call(struct fields *in, const json_t *object, struct run_call *call)
+{
+    call->function = read_name(in, json_object_get(object, "name"), "functions");
+    call->calls = fields_integer(in, object, "calls", INT64_MAX, FIELD_REQUIRED);
+    call->seconds =
+        seconds_from_ns((double)fields_integer(in, object, "ns", INT64_MAX, FIELD_REQUIRED));
+    call->wait_seconds = NAN;
+    call->bytes_sent = fields_integer(in, object, "sent", INT64_MAX, 0);
+    call->bytes_received = fields_integer(in, object, "received", INT64_MAX, 0);
+    call->block_bytes = fields_integer(in, object, "block_bytes", INT64_MAX, 0);
+    read_sizes(in, object, call);
+    read_samples(in, object, call);
+}
+
+/* Room for a list with a place for each function; 0 if the list is longer than the catalogue. */
+static size_t make_room(struct fields *in, const json_t *list, struct run_call **room)
+{
+    if (json_array_size(list) > function_count)
+        fields_fail(in, REFUSED_OVERSIZED, "it lists more functions than MPI has");
+    size_t count = in->failed ? 0 : json_array_size(list);
+    *room = pool_zeroed(in->kept, count, sizeof **room);
+    return count;
+}
+
+static void check_unique(struct fields *in, const struct run_call *list, size_t index)
+{
+    for (size_t i = 0; i < index; i++)
+        if (list[i].function == list[index].function)
+            fields_fail(in, REFUSED_INVALID, "it is listed twice");
+}
+
+void record_read_calls(struct fields *in, const json_t *root, struct run *run)
+{
+    const json_t *list = fields_member(in, root, "functions", JSON_ARRAY, true);
+    run->call_count = make_room(in, list, &run->calls);
+    for (size_t i = 0; i < run->call_count && !in->failed; i++) {
+        read_call(in, json_array_get(list, i), &run->calls[i]);
+        check_unique(in, run->calls, i);
+    }
+    in->where = NULL;
+}
+
+static void read_profile(struct fields *in, const json_t *object, const struct record *record,
+                         struct run_profile *profile)
+{
+    in->where = "profiles";
+    int64_t rank = fields_integer(in, object, "rank", MOST_RANKS, FIELD_REQUIRED);
+    const struct rank *found = record_find_rank(record, rank);
+    if (found)
+        profile->rank = *found;
+    else
+        fields_fail(in, REFUSED_INVALID, "rank %" PRId64 " is not in this record", rank);
+    const json_t *rows = fields_member(in, object, "functions", JSON_ARRAY, true);
+    profile->call_count = make_room(in, rows, &profile->calls);
+    for (size_t i = 0; i < profile->call_count; i++) {
+        const json_t *row = json_array_get(rows, i);
+        if (!fields_row(in, row, "profiles", PROFILE_COLUMNS))
+            return;
+        struct run_call *call = &profile->calls[i];
+        call->function = read_name(in, json_array_get(row, 0), "profiles");
+        call->calls = cell(in, row, 1, "calls");
+        call->seconds = seconds_from_ns((double)cell(in, row, 2, "ns"));
+        call->wait_seconds = NAN;
+        call->messages = call->block_bytes = -1;
+        call->bytes_sent = cell(in, row, 3, "sent");
+        call->bytes_received = cell(in, row, 4, "received");
+        check_unique(in, profile->calls, i);
+    }
+}
+
+void record_read_profiles(struct fields *in, const json_t *root, struct record *record)
+{
+    const json_t *list = fields_member(in, root, "profiles", JSON_ARRAY, false);
+    if (json_array_size(list) > MOST_PROFILES)
+        fields_fail(in, REFUSED_OVERSIZED, "more than %d profiles", MOST_PROFILES);
+    record->profile_count = in->failed ? 0 : json_array_size(list);
+    record->profiles = pool_zeroed(in->kept, record->profile_count, sizeof *record->profiles);
+    for (size_t i = 0; i < record->profile_count && !in->failed; i++)
+        read_profile(in, json_array_get(list, i), record, &record->profiles[i]);
+    in->where = NULL;
+}

@@ -1,0 +1,157 @@
+/* A run: one MPI launch. A record holds one node's share of it in the same form. Merging makes the
+ * whole, the database stores it, and `show` and the advice read it.
+ *
+ * Times are seconds. Unknown is NaN in a double, NULL in a pointer and -1 in an integer. */
+#pragma once
+
+#include "base/functions.h"
+#include "model/metric.h"
+#include "model/pool.h"
+
+/* These values are stored in run.flags. */
+enum run_flag {
+    RUN_SYNTHETIC = 1,
+    RUN_PAUSED = 2,
+    RUN_PROGRESS_THREAD = 4,
+    RUN_OTHER_TOOL = 8,
+    RUN_INCOMPLETE = 16,
+    RUN_ABORTED = 32,    /* a rank called MPI_Abort */
+    RUN_EXITED = 64,     /* a rank exited without finalising */
+    RUN_PRUNED = 128,    /* the database no longer has its calls and sizes */
+    RUN_AMBIGUOUS = 256, /* one node's record, which fits more than one run */
+    RUN_INEXACT_RECEIVES = 512,
+    RUN_BYPASSED = 1024, /* some calls did not pass the collector, so its MPI figures are unknown */
+    RUN_CAPPED = 2048    /* no job vouches for it, and it counts for less than it claims */
+};
+
+enum thread_level {
+    THREAD_UNKNOWN = -1,
+    THREAD_SINGLE,
+    THREAD_FUNNELED,
+    THREAD_SERIALIZED,
+    THREAD_MULTIPLE
+};
+
+enum rank_state { RANK_RUNNING, RANK_FINALISED, RANK_EXITED, RANK_ABORTED };
+
+/* One rank's totals, as its record has them. */
+struct rank {
+#define RANK_LIST(list, ...) int64_t list;
+#include "model/metrics.def"
+};
+
+struct run_size {
+    unsigned bin, comm_bin; /* see base/bins.h */
+    int64_t messages;
+    double seconds, wait_seconds;
+};
+
+/* The shortest duration of one collective call, over `ranks` of its `comm_size` ranks. */
+struct run_sample {
+    unsigned bin, comm_bin;
+    int64_t key, comm_size, ranks, ns;
+};
+
+struct run_call {
+    const struct function *function;
+    int64_t calls, bytes_sent, bytes_received;
+    int64_t messages, block_bytes; /* the histogram's entries, and the sum of their sizes */
+    double seconds, wait_seconds;
+    struct run_size *sizes;
+    size_t size_count;
+    struct run_sample *samples; /* only in a record: merging turns them into waiting */
+    size_t sample_count;
+};
+
+enum profile_kind { PROFILE_RANK_0, PROFILE_LEAST, PROFILE_AVERAGE, PROFILE_MOST, PROFILE_COUNT };
+
+/* One rank with its calls, which have no histograms. */
+struct run_profile {
+    struct rank rank;
+    struct run_call *calls;
+    size_t call_count;
+};
+
+struct run_counter {
+    const char *event;
+    double value; /* summed over the recorded ranks */
+};
+
+struct run_setting {
+    const char *name, *value;
+};
+
+/* How far a node's clock may be from another's, or from the scheduler's. */
+enum { CLOCK_ERROR_SECONDS = 900 };
+
+enum { RUN_ID_LENGTH = 16, SPREAD_POINTS = 101, TIMELINE_STEPS = 64 };
+
+/* What only the records tell about the ranks' MPI time, and not the database. */
+struct run_extras {
+    struct run_profile *profiles[PROFILE_COUNT]; /* NULL if the records have no such rank */
+    double spread[SPREAD_POINTS]; /* the percentiles of the ranks' MPI shares, from least to most */
+    double timeline[TIMELINE_STEPS]; /* the MPI fraction in each step */
+    size_t timeline_steps;
+    double step_seconds;
+};
+
+struct run {
+#define METRIC(type, member, ...) metric_##type member;
+#include "model/metrics.def"
+    struct run_call *calls;
+    size_t call_count;
+    struct run_counter *counters;
+    size_t counter_count;
+    struct run_setting *settings; /* not in the database */
+    size_t setting_count;
+    struct run_extras *extras; /* or NULL */
+    struct pool pool;          /* holds all that the run points to */
+};
+
+/* Everything in it is unknown. */
+struct run *run_new(void);
+/* Takes NULL. */
+void run_free(struct run *run);
+
+/* Sets a figure from an integer of a record. -1 makes it unknown, whatever its type. */
+void run_set(struct run *run, const struct metric *metric, int64_t value);
+
+/* Puts the call with the most time first, and equal ones in the order of their names. */
+void run_sort_calls(struct run_call *calls, size_t count);
+
+static inline bool function_sends(const struct function *function)
+{
+    return function->role == ROLE_SEND || function->role == ROLE_SENDRECV;
+}
+
+/* "single" and so on; NULL if unknown. */
+const char *thread_level_name(int64_t level);
+
+/* The share of a run that `part` of its time in MPI makes up. Time in MPI is summed over threads,
+ * so it cannot be divided by the run's length. `part` has the unit of `mpi_time`. */
+static inline double mpi_share(double mpi_fraction, double mpi_time, double part)
+{
+    return mpi_time > 0 ? mpi_fraction * part / mpi_time : mpi_fraction * part;
+}
+
+static inline double run_share(const struct run *run, double seconds)
+{
+    return mpi_share(run->mpi_fraction, run->mpi_seconds, seconds);
+}
+
+/* From the rank's start to its end, pauses included. */
+static inline int64_t rank_span_ns(const struct rank *rank)
+{
+    return rank->ns + rank->paused_ns;
+}
+
+/* A rank's time in MPI, for each of its threads. */
+static inline double rank_mpi_ns(const struct rank *rank)
+{
+    return (double)rank->mpi_ns / (double)rank->threads;
+}
+
+static inline double rank_mpi_fraction(const struct rank *rank)
+{
+    return rank->ns > 0 ? rank_mpi_ns(rank) / (double)rank->ns : NAN;
+}

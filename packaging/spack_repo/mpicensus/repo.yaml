@@ -1,0 +1,3 @@
+repo:
+  namespace: mpicensus
+  api: v2.0

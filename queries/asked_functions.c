@@ -1,0 +1,50 @@
+#include "queries/asked_functions.h"
+
+#include <glib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/functions.h"
+#include "base/suggest.h"
+
+static const char PREFIX[] = "MPI_";
+
+static int run_with(struct db *db, const char *statement, const char *name, struct error *err)
+{
+    return db_finish(db, db_query(db, err, statement, "s", name), err);
+}
+
+/* A class, or a function in any letter case, with or without its prefix. */
+static int add_word(struct db *db, const char *word, struct error *err)
+{
+    size_t prefix_length = strlen(PREFIX);
+    bool prefixed = strncasecmp(word, PREFIX, prefix_length) == 0;
+    struct suggestion suggestion = {.typed = word};
+    for (enum function_class class = 0; class < CLASS_COUNT; class ++) {
+        const char *name = function_class_name(class);
+        if (strcmp(word, name) == 0)
+            return run_with(db, "queries/asked_functions.sql#add_class", name, err);
+        suggest_consider(&suggestion, name);
+    }
+    for (size_t i = 0; i < function_count; i++) {
+        const char *name = functions[i].name + (prefixed ? 0 : prefix_length);
+        if (strcasecmp(word, name) == 0)
+            return run_with(db, "queries/asked_functions.sql#add_name", functions[i].plain, err);
+        suggest_consider(&suggestion, name);
+    }
+    return error_usage(err, "there is no MPI function or class '%s'%s", word, suggestion.hint);
+}
+
+int asked_functions_set(struct db *db, const char *list, const char *only_class, struct error *err)
+{
+    if (list && !list[0])
+        return error_usage(err, "--function needs a name");
+    if (db_script(db, "queries/asked_functions.sql#clear", err) < 0 ||
+        (!list && db_script(db, "queries/asked_functions.sql#add_all", err) < 0))
+        return -1;
+    g_auto(GStrv) words = g_strsplit(list ? list : "", ",", 0);
+    for (char **word = words; *word; word++)
+        if (add_word(db, g_strstrip(*word), err) < 0)
+            return -1;
+    return run_with(db, "queries/asked_functions.sql#keep_class", only_class, err);
+}

@@ -1,0 +1,127 @@
+#include "queries/notes.h"
+
+#include "base/format.h"
+#include "model/run.h"
+
+static void note_jobs(const struct needs *needs, struct table *table)
+{
+    const struct session *session = needs->session;
+    if (!session->facts.has_job_records && (needs->request->about_jobs || needs->jobs))
+        table_add_note(table, "There are no job records, so %s. 'mpicensus jobs sync' loads them.",
+                       needs->jobs ? "coverage is unknown"
+                                   : "coverage is unknown, and these are runs, not jobs");
+    if (needs_has_jobs(needs) && filter_needs_runs(&session->choice.filter) && table_rows(table))
+        table_add_note(table, "This filter chooses a job only if one of its runs passes, so every "
+                              "chosen job is profiled, and coverage says nothing here.");
+}
+
+static int note_pruned(const struct needs *needs, struct table *table, struct error *err)
+{
+    struct db *db = needs->session->db;
+    int64_t runs = needs->pruned_runs;
+    if (runs)
+        table_add_note(table,
+                       "This is incomplete: it needs the calls and sizes of %s %s been pruned. "
+                       "Their sums remain for whole months, by cluster, application, user and "
+                       "project.",
+                       format_count((double)runs).text,
+                       runs == 1 ? "run that has" : "runs that have");
+    if (!needs->reads.detail)
+        return 0;
+    if (db_integer(db, db_query(db, err, "queries/session.sql#pruned_runs", "i", RUN_PRUNED), &runs,
+                   err) < 0)
+        return -1;
+    if (runs)
+        table_add_note(table, "The views calls and sizes lack the runs that have been pruned: %s.",
+                       format_count((double)runs).text);
+    return 0;
+}
+
+static int add_declared(struct needs *needs, struct table *table, struct error *err)
+{
+    const struct section *view = needs->request->view;
+    for (const char *const *note = section_list(view, "note"); *note; note++)
+        table_add_note(table, "%s", *note);
+    const char *source = section_text(view, "notes-from");
+    if (!source)
+        return 0;
+    g_autoptr(sqlite3_stmt) rows = needs_prepare_table(needs, source, err);
+    int more;
+    while ((more = db_step(needs->session->db, rows, err)) > 0)
+        if (db_column_text(rows, 0))
+            table_add_note(table, "%s", db_column_text(rows, 0));
+    return more;
+}
+
+static void note_production(const struct needs *needs, struct table *table)
+{
+    const struct choice *choice = &needs->session->choice;
+    if (!choice->filter.production &&
+        !(needs->classified_jobs && needs->session->facts.has_job_records))
+        return;
+    table_add_note(table,
+                   "Production leaves out runs shorter than %s, and executables with under %g%% of "
+                   "the core-hours.%s",
+                   format_seconds(choice->production_seconds).text, 100 * choice->production_share,
+                   needs_has_jobs(needs) || needs->reads.jobs
+                       ? " A job with no run is judged by its length and by its step or job name."
+                       : "");
+}
+
+int notes_on_query(struct needs *needs, struct table *table, struct error *err)
+{
+    const struct request *request = needs->request;
+    note_jobs(needs, table);
+    if (note_pruned(needs, table, err) < 0)
+        return -1;
+    /* For these two, the notes may explain why there are no rows. */
+    bool always = request->about_jobs || request->shape == SHAPE_DISTRIBUTION;
+    if ((always || table_rows(table)) && add_declared(needs, table, err) < 0)
+        return -1;
+    note_production(needs, table);
+    return 0;
+}
+
+static void note_nothing(const struct session *session, struct table *table, bool of_jobs)
+{
+    g_autoptr(GString) words = g_string_new(NULL);
+    filter_describe(words, &session->choice.filter);
+    if (session->facts.has_runs && !of_jobs)
+        table_add_note(table, "The chosen runs have nothing to list here.");
+    else if (words->len)
+        table_add_note(table, "No %s match the filter: %s.", of_jobs ? "jobs" : "runs", words->str);
+    else
+        table_add_note(table, "The database has no %s yet.",
+                       of_jobs ? "jobs that started" : "runs");
+}
+
+int notes_on_filter(const struct needs *needs, struct table *table, struct error *err)
+{
+    const struct session *session = needs->session;
+    struct session_facts facts = session->facts;
+    bool empty = !table_rows(table);
+    bool about_jobs = needs->request->about_jobs;
+    if (about_jobs && facts.has_job_records && empty)
+        note_nothing(session, table, true);
+    else if (about_jobs ? empty && !facts.has_runs : empty || !facts.has_runs)
+        note_nothing(session, table, false);
+    for (size_t i = 0; i < session->remarks.note_count; i++)
+        table_add_note(table, "%s", session->remarks.notes[i]);
+    struct db *db = session->db;
+    int64_t capped;
+    if (db_integer(db, db_statement(db, "queries/session.sql#capped_runs", err), &capped, err) < 0)
+        return -1;
+    if (capped)
+        table_add_note(table,
+                       "Large runs with no job record count for less than they claim: %s. They "
+                       "have 'capped' set in the view runs.",
+                       format_count((double)capped).text);
+    int64_t synthetic = facts.synthetic;
+    if (!synthetic && (needs->jobs || needs->reads.jobs) &&
+        db_integer(db, db_statement(db, "queries/session.sql#has_synthetic_jobs", err), &synthetic,
+                   err) < 0)
+        return -1;
+    if (synthetic)
+        table_add_note(table, "%s", synthetic_note);
+    return 0;
+}

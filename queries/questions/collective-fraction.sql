@@ -1,0 +1,12 @@
+-- question: What share of their time do runs spend in collectives?
+-- position: 6
+-- view: distribution
+-- shape: distribution
+-- options: by
+-- unknown: MPI fraction
+-- units.fraction: value
+-- plot.kind: ccdf
+-- plot.title: Time in collectives
+-- plot.x: Share of a run's time in collectives
+-- plot.whole: x
+SELECT grp, collective_fraction AS value, core_hours FROM grouped_run;

@@ -1,0 +1,4 @@
+-- question: Which collectives take the calls, the time and the bytes?
+-- position: 8
+-- like: functions
+-- class: collective

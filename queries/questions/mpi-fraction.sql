@@ -1,0 +1,12 @@
+-- question: What share of their time do runs spend in MPI?
+-- position: 5
+-- view: distribution
+-- shape: distribution
+-- options: by
+-- unknown: MPI fraction
+-- units.fraction: value
+-- plot.kind: ccdf
+-- plot.title: Time in MPI
+-- plot.x: Share of a run's time in MPI
+-- plot.whole: x
+SELECT grp, mpi_fraction AS value, core_hours FROM grouped_run;

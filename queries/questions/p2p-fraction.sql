@@ -1,0 +1,12 @@
+-- question: What share of their time do runs spend in point-to-point calls?
+-- position: 7
+-- view: distribution
+-- shape: distribution
+-- options: by
+-- unknown: MPI fraction
+-- units.fraction: value
+-- plot.kind: ccdf
+-- plot.title: Time in point-to-point
+-- plot.x: Share of a run's time in point-to-point
+-- plot.whole: x
+SELECT grp, p2p_fraction AS value, core_hours FROM grouped_run;

@@ -1,0 +1,4 @@
+-- question: Which point-to-point functions take the calls, the time and the bytes?
+-- position: 9
+-- like: functions
+-- class: p2p

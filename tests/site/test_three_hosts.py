@@ -1,0 +1,97 @@
+"""One job on three hosts, which are network namespaces on a bridge. Each has a spool of its own."""
+import os
+import signal
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from support.collector import read_records
+from support.mpi import build, collecting, execute
+from support.paths import BUILD, ROOT
+from support.slurm import wait_until
+
+HOSTS = ["host1", "host2", "host3"]
+RANKS = range(6)  # two on each host
+# Open MPI, because Debian's MPICH often hangs in MPI_Finalize over TCP, with no collector loaded.
+OVER_THE_BRIDGE = {f"OMPI_MCA_{name}": str(value) for name, value in {
+    "plm_rsh_agent": ROOT / "tests/site/on-host", "plm_rsh_no_tree_spawn": 1, "routed": "direct",
+    "btl": "self,vader,tcp", "oob_tcp_if_include": "10.99.0.0/24",
+    "mpi_yield_when_idle": 1}.items()}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def network():
+    if not os.environ.get("PRIVATE_MACHINE"):
+        pytest.exit("these tests change the machine: run them through tests/site/enter", 1)
+    steps = ["netns add hub", "-n hub link add bridge0 up type bridge", "-n hub link set lo up",
+             "-n hub address add 10.99.0.254/24 dev bridge0"]
+    for number, host in enumerate(HOSTS, 1):
+        steps += [f"netns add {host}",
+                  f"-n hub link add {host} up master bridge0 type veth peer name eth0 netns {host}",
+                  f"-n {host} address add 10.99.0.{number}/24 dev eth0",
+                  f"-n {host} link set eth0 up", f"-n {host} link set lo up"]
+    for step in steps:
+        subprocess.run(["ip", *step.split()], check=True)
+    yield
+    for name in "hub", *HOSTS:
+        subprocess.run(["ip", "netns", "delete", name], check=True)
+
+
+def run_job(census, interrupt):
+    """Calls `interrupt` once every host has a snapshot, and gives the launcher's exit code."""
+    folder = census.folder
+    for name in "node-spool", *HOSTS:
+        (folder / name).mkdir()
+    env = collecting(folder / "node-spool") | {"AP_SNAPSHOT": 0, "SLURM_JOB_ID": 77}
+    command = ["ip", "netns", "exec", "hub", "mpiexec.openmpi", "--leave-session-attached",
+               "--bind-to", "none", "--host", ",".join(f"{host}:2" for host in HOSTS),
+               "-n", len(RANKS), "env", *(f"{name}={value}" for name, value in env.items()),
+               build("openmpi", "tests/site/ring.c")]
+    with ThreadPoolExecutor() as pool:
+        job = pool.submit(execute, command, cwd=folder, code=None, env=OVER_THE_BRIDGE)
+        wait_until(lambda: job.done() or len([*folder.glob("saved-*")]) == 6, "the snapshots")
+        assert not job.done(), job.result()
+        interrupt()
+        return job.result().returncode
+
+
+def forward(census, *hosts):
+    for host in hosts:
+        assert [record["host"] for record in read_records(census.folder / host)] == [host]
+        subprocess.run([BUILD / "libexec/mpicensus/forward-records", census.folder / host,
+                        census.spool], check=True)
+    census.ingest()
+
+
+def assert_run(census, status, ranks):
+    assert census.rows("SELECT status, job_id, ranks, ranks_recorded FROM runs") == [
+        (status, "77", 6, len(ranks))]
+    count = len(ranks)
+    assert census.rows("""SELECT function, calls, bytes_sent, bytes_received FROM calls
+                          WHERE bytes_sent + bytes_received > 0 ORDER BY 1""") == [
+        ("MPI_Allreduce", 5 * count, 20 * count, 20 * count),
+        ("MPI_Isend", 10 * count, sum(1000 * (rank + 1) for rank in ranks), 0),
+        ("MPI_Recv", 10 * count, 0, sum(1000 * (rank or 6) for rank in ranks))]
+
+
+def test_three_hosts_make_one_run(census):
+    assert run_job(census, (census.folder / "go").touch) == 0
+    assert [(record["local_bytes"], record["remote_bytes"]) for host in HOSTS
+            for record in read_records(census.folder / host)] == [
+        (1000, 2000), (3000, 4000), (5000, 6000)]
+    forward(census, *HOSTS)
+    assert_run(census, "complete", RANKS)
+    assert census.value("SELECT nodes FROM runs") == 3
+
+
+def test_a_killed_host_is_missing_until_it_forwards_its_snapshot(census):
+    def kill_host():
+        os.kill(int((census.folder / "host2.pid").read_text()), signal.SIGKILL)
+
+    assert run_job(census, kill_host) != 0
+    forward(census, "host1", "host3")
+    assert_run(census, "partial", [0, 1, 4, 5])
+    forward(census, "host2")
+    assert_run(census, "partial", RANKS)
+    assert census.value("SELECT nodes FROM runs") == 3
