@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <string.h>
 
 #include "scenario.h"
 
@@ -26,7 +27,10 @@ static void try_out(const char *name)
         puts("crashes");
         return;
     }
-    int class = function(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+    /* Given a bad info, ROMIO frees a handle that it never set, so what happens depends on what
+     * was on the stack. It refuses the null communicator before that. */
+    long first = strcmp(name, "MPI_File_open") == 0 ? (long)MPI_COMM_NULL : 0;
+    int class = function(first, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
     MPI_Error_class(class, &class);
     printf("%d\n", class);
 }
