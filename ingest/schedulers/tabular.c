@@ -433,6 +433,12 @@ static int accept_row(struct table *table, struct parsed *parsed, struct error *
     return 0;
 }
 
+/* A job's name may start with # too, so a line that has all the columns is no comment. */
+static bool is_comment(const struct table *table, const char *line)
+{
+    return line[0] == '#' && string_count(line, table->separator) + 1 < table->columns.count;
+}
+
 /* A row that makes no sense may be a header, where files were put end to end, or a comment. */
 static int refuse_row(struct table *table, const struct error *cause, struct error *err)
 {
@@ -444,7 +450,7 @@ static int refuse_row(struct table *table, const struct error *cause, struct err
     if (is_header)
         return 0;
     doubt_held(table, line);
-    if (line->text->str[0] != '#')
+    if (!is_comment(table, line->text->str))
         reader_reject(table->reader, line->number, cause->text);
     return 0;
 }

@@ -49,6 +49,16 @@ def test_no_order_of_columns_and_no_free_text_stores_a_wrong_job(census, seed):
     assert {int(job_id) for job_id, in census.rows("SELECT job_id FROM jobs")} <= set(range(1, 60))
 
 
+@pytest.mark.parametrize("header, separator", [
+    ("JobName|JobIDRaw|User|Start|End|NCPUS", "|"), ("name,job_id,user,started,ended,cores", ",")])
+def test_a_bad_row_is_not_taken_for_a_comment(census, header, separator):
+    rows = f"#first|1|user1|{TIMES}|8\n# the next|week\n#second|2|user1|{TIMES}|many\n"
+    done = import_text(census, header + "\n" + rows.replace("|", separator), code=1)
+    assert "input:4: " in done.stderr and "'many'" in done.stderr
+    assert "1 bad row left out" in done.stdout
+    assert census.rows("SELECT job_id, name FROM jobs") == [("1", "#first")]
+
+
 def test_ids_that_a_spreadsheet_gave_a_point_are_refused(census):
     done = import_text(census, f"JobIDRaw|JobID|User|Start|End|NCPUS\n1.0|1|user1|{TIMES}|2048.0\n",
                        code=1)
