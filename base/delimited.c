@@ -1,8 +1,7 @@
 #include "base/delimited.h"
 
+#include <glib.h>
 #include <string.h>
-
-#include "base/text.h"
 
 char delimited_separator(const char *row)
 {
@@ -56,15 +55,4 @@ char *delimited_next(char **rest, char separator)
     if (closing)
         unquote(field, closing);
     return g_strstrip(field);
-}
-
-size_t delimited_count(const char *row, char separator, bool raw)
-{
-    if (raw)
-        return string_count(row, separator) + 1;
-    g_autofree char *copy = g_strdup(row);
-    size_t count = 0;
-    for (char *rest = copy; rest; count++)
-        delimited_next(&rest, separator);
-    return count;
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
 
 /* The first comma, semicolon, tab, bar or unit separator outside quotes; 0 if there is none. */
 char delimited_separator(const char *row);
@@ -14,6 +13,3 @@ bool delimited_is_open(const char *row, char separator);
 /* Takes the first field off `*rest`, which becomes NULL after the last. White space around a field
  * is dropped, and so are CSV's quotes. */
 char *delimited_next(char **rest, char separator);
-
-/* The number of fields. If `raw`, quotes mean nothing. */
-size_t delimited_count(const char *row, char separator, bool raw);
