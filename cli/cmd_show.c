@@ -54,7 +54,6 @@ static const struct option_spec options[] = {
      "text, or json: an object on one line; with --all, one for each run."},
     {"user", "NAME", NULL, "For staff: whose runs to list, or whose is 'last'."},
     OPTION_DB,
-    {"spool", "DIR", "ingest.spool", NULL},
     {0}};
 
 const struct command command_show = {
@@ -66,7 +65,7 @@ const struct command command_show = {
         "functions and their call sites; message sizes; single ranks; and advice.\n\n"
         "With no name it lists your latest runs, and 'last' is the one that started last. A task "
         "of an array is 4711_3, and 4711 lists them all. A run that is still going is shown from "
-        "its last snapshot to those who may read the spool.\n\n"
+        "its last snapshot.\n\n"
         "Staff find any run in the database. Other users find their own recent runs, where the "
         "site keeps copies for them. Record files, which AP_OUTPUT_LOCAL=1 leaves in the working "
         "directory, need neither; a folder stands for the records in it.",

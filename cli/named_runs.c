@@ -2,15 +2,12 @@
 
 #include <ctype.h>
 #include <limits.h>
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "advice/baseline.h"
-#include "advice/scan.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "ingest/user_names.h"
@@ -39,13 +36,11 @@ static int open_for_staff(struct named_runs *named, struct error *err)
     return named->db ? db_begin(named->db, err) : -1;
 }
 
-/* The site's spools have nothing to do with another database. */
-static int add_snapshots(struct named_runs *named, const char *user, const char *id,
-                         struct error *err)
+static int add_unloaded(struct named_runs *named, const char *user, const char *id,
+                        struct error *err)
 {
-    if (is_given(named, "site.db") && !is_given(named, "ingest.spool"))
-        return 0;
-    return runs_from_spools(named->config, user, id, &named->list, err);
+    struct unloaded_search where = {.as_staff = named->db != NULL, .user = user};
+    return runs_not_loaded(named->config, where, id, &named->list, err);
 }
 
 /* The caller frees it. */
@@ -64,11 +59,9 @@ static bool has_nowhere_to_look(const struct named_runs *named)
 
 static int find_by_id(struct named_runs *named, const char *id, struct error *err)
 {
-    g_autofree char *user = named->db ? NULL : own_name(err);
-    if (named->db ? load_runs(named->db, id, &named->list, err) < 0
-                  : !user || runs_from_user_copies(named->config, id, &named->list, err) < 0)
-        return -1;
-    if (add_snapshots(named, user, id, err) < 0)
+    if ((named->db ? load_runs(named->db, id, &named->list, err)
+                   : runs_from_user_copies(named->config, id, &named->list, err)) < 0 ||
+        add_unloaded(named, NULL, id, err) < 0)
         return -1;
     if (named->list.count)
         return 0;
@@ -98,7 +91,7 @@ static int find_latest(struct named_runs *named, int most, struct error *err)
         return error_set(err, "only those who can read %s see the runs of others", path);
     if ((named->db ? load_latest_runs(named->db, user, most, &named->list, err)
                    : runs_from_user_copies(named->config, NULL, &named->list, err)) < 0 ||
-        add_snapshots(named, user, NULL, err) < 0)
+        add_unloaded(named, user, NULL, err) < 0)
         return -1;
     if (named->list.count || !has_nowhere_to_look(named))
         return 0;
@@ -118,8 +111,12 @@ static int find_last(struct named_runs *named, struct error *err)
         return error_set(err, "%s no recent MPI run; a run shows here soon after it ends",
                          named->user ? "that user has" : "you have");
     struct run *last = list->runs[--list->count];
-    run_list_free(list);
-    if (!named->db || last->in_spool) {
+    if (named->db)
+        run_list_free(list);
+    else
+        named->history = *list;
+    *list = (struct run_list){0};
+    if (!named->db || last->is_unloaded) {
         *MEM_APPEND(list->runs, list->count) = last;
         return 0;
     }
@@ -173,7 +170,8 @@ int named_runs_find(struct named_runs *named, const char *const *names, struct e
     bool is_last = strcmp(name, "last") == 0;
     if (open_for_staff(named, err) < 0 ||
         (is_last ? find_last(named, err) : find_by_id(named, name, err)) < 0 ||
-        (!named->db && runs_from_user_copies(named->config, NULL, &named->history, err) < 0))
+        (!named->db && !is_last &&
+         runs_from_user_copies(named->config, NULL, &named->history, err) < 0))
         return -1;
     return is_last || is_run_id(name) ? 0 : keep_one_cluster(named, name, err);
 }
@@ -201,40 +199,13 @@ int named_runs_list(struct named_runs *named, const struct invocation *call, str
     return 0;
 }
 
-static void add_extras(struct named_runs *named, size_t index)
-{
-    struct error err = {0};
-    struct run *whole = run_from_archive(named->config, named->list.runs[index], &err);
-    if (!whole) {
-        notice("single ranks and the timeline are left out: %s", err.text);
-        return;
-    }
-    run_free(named->list.runs[index]);
-    named->list.runs[index] = whole;
-}
-
 static int advise(struct named_runs *named, size_t index, struct shown *shown, struct error *err)
 {
-    struct advice_limits limits;
-    if (advice_read_limits(&limits, named->config, err) < 0)
-        return -1;
-    if (named->db && !named->list.runs[index]->extras && !named->list.runs[index]->in_spool)
-        add_extras(named, index);
-    *shown = (struct shown){.run = named->list.runs[index], .trace = named->trace};
-    shown->withheld = advice_withheld(shown->run, &limits);
-    show_find_verdict(shown, &limits);
-    if (shown->run->in_spool && !shown->run->complete)
-        notice("run %s is still going, or ended not long ago: this is its last snapshot",
-               shown->run->id);
-    if (named->db && !shown->run->in_spool)
-        return advice_for_stored_run(named->db, shown->run, &limits, &shown->advice, err);
     const struct run_list *history = named->history.count ? &named->history : &named->list;
-    struct baseline earlier = {0};
-    baseline_add_earlier(&earlier, history->runs, history->count, shown->run, &limits);
-    advice_for_run(&(struct rule_input){shown->run, &limits, &earlier, .job_cores = NAN},
-                   &shown->advice);
-    baseline_free(&earlier);
-    return 0;
+    int result =
+        show_prepare(shown, named->config, named->db, &named->list.runs[index], history, err);
+    shown->trace = named->trace;
+    return result;
 }
 
 static int advise_largest(struct named_runs *named, struct shown *shown, struct error *err)

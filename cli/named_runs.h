@@ -1,5 +1,5 @@
 /* The runs that a command line names, for `show` and `run`: from record files, from the database
- * or the user's own copies of the logs, and from the spools. */
+ * or the user's own copies of the logs, and from the snapshots that are not loaded yet. */
 #pragma once
 
 #include "cli/command.h"

@@ -1,16 +1,11 @@
 #include "ingest/find_runs.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "base/memory.h"
 #include "ingest/apps/apps.h"
-#include "ingest/archive/copies.h"
 #include "ingest/spool/spool.h"
-#include "ingest/user_names.h"
-#include "model/invariants.h"
 #include "model/match.h"
 #include "model/merge.h"
 
@@ -55,9 +50,9 @@ struct files {
     struct error *err;
 };
 
-static int keep_part(struct files *files, struct part_owner owner, struct record *record,
-                     const GString *text)
+static int keep_part(struct files *files, struct record *record, const GString *text)
 {
+    struct part_owner owner = {record->run->user ? record->run->user : "unknown", NULL};
     struct part *part = part_new(files->cache, owner, record, text->str, text->len, files->err);
     if (!part)
         return -1;
@@ -79,10 +74,8 @@ static int read_file(struct files *files, const char *path)
         result = error_context(files->err, "%s is no valid record", path);
     if (record && record->kind == RECORD_NEWER)
         result = error_set(files->err, "%s has a newer format: upgrade mpicensus", path);
-    if (record && record->kind == RECORD_PART) {
-        struct part_owner owner = {record->run->user ? record->run->user : "unknown", NULL};
-        return keep_part(files, owner, record, text);
-    }
+    if (record && record->kind == RECORD_PART)
+        return keep_part(files, record, text);
     record_free(record);
     return result;
 }
@@ -125,32 +118,19 @@ static int add_matches(struct parts parts, struct run_list *list, struct error *
     return result;
 }
 
-static struct files files_new(struct error *err)
-{
-    return (struct files){
-        .cache = part_cache_new(NULL), .newest = MAP_OF(struct part *), .err = err};
-}
-
-/* Joins what was read into runs, unless reading has failed, and frees it. */
-static int files_end(struct files *files, struct run_list *list)
-{
-    struct parts parts = {0};
-    for (size_t i = 0; i < files->newest.count; i++)
-        parts_add(&parts, *(struct part **)map_value_at(&files->newest, i));
-    int result = files->result < 0 ? -1 : add_matches(parts, list, files->err);
-    parts_free(&parts);
-    map_free(&files->newest);
-    part_cache_free(files->cache);
-    return result;
-}
-
 int runs_from_files(const struct config *config, const char *const *paths, struct run_list *list,
                     struct error *err)
 {
-    struct files files = files_new(err);
+    struct files files = {part_cache_new(NULL), MAP_OF(struct part *), .err = err};
     for (; *paths && files.result == 0; paths++)
         files.result = read_path(&files, *paths);
-    int result = files_end(&files, list);
+    struct parts parts = {0};
+    for (size_t i = 0; i < files.newest.count; i++)
+        parts_add(&parts, *(struct part **)map_value_at(&files.newest, i));
+    int result = files.result < 0 ? -1 : add_matches(parts, list, err);
+    parts_free(&parts);
+    map_free(&files.newest);
+    part_cache_free(files.cache);
     label_runs(config, list);
     sort_runs(list);
     return result;
@@ -168,51 +148,51 @@ static bool is_of_job(const struct run *run, const char *job_id)
     return extends(run->job_id, job_id, ".[") || extends(run->task, job_id, "_");
 }
 
-struct spool_search {
-    struct files files;
-    const char *user, *job_id; /* NULL for any */
-    const char *cluster;
-    struct map user_names;
-};
-
-/* Anybody may have put anything here, so what ingest would refuse is passed over. So is a file that
- * ingest has moved meanwhile. */
-static struct record *read_untrusted(const char *path, const char *job_id, GString *text)
+/* Returns 1 if the log is of that job, or `job_id` is NULL. */
+static int is_log_of_job(const struct log *log, const char *job_id, struct error *err)
 {
-    struct error ignored;
-    enum refusal refusal;
-    int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    if (fd < 0)
-        return NULL;
-    int result = file_read_fd(fd, path, RECORD_BYTES_LIMIT, text, &ignored);
-    close(fd);
-    if (result < 0 || (job_id && !strstr(text->str, job_id))) /* far quicker than parsing */
-        return NULL;
-    struct record *record = record_parse(text->str, text->len, &refusal, &ignored);
-    if (record && (record->kind != RECORD_PART || invariants_broken(record) ||
-                   (job_id && !is_of_job(record->run, job_id))))
-        g_clear_pointer(&record, record_free);
-    return record;
+    if (log->parts.count == 0)
+        return 0;
+    const struct record *record = part_record(log->parts.at[0], err);
+    return record ? !job_id || is_of_job(record->run, job_id) : -1;
 }
 
-static void read_spooled(void *context, enum spool_item item, const char *name,
-                         const struct stat *status)
+struct part_search {
+    const char *job_id; /* or NULL for any */
+    struct parts parts;
+};
+
+static int take_part(void *context, struct log *log, struct error *err)
 {
-    struct spool_search *search = context;
-    struct files *files = &search->files;
-    if ((item != SPOOL_WAITING && item != SPOOL_CLAIMED) || !S_ISREG(status->st_mode) ||
-        status->st_nlink > 1 || files->result < 0)
-        return;
-    const char *user = user_name_of(&search->user_names, status->st_uid, files->err);
-    if (!user)
-        files->result = -1;
-    if (!user || (search->user && strcmp(user, search->user) != 0))
-        return;
-    g_autofree char *path = g_build_filename(files->folder, name, NULL);
-    g_autoptr(GString) text = g_string_new(NULL);
-    struct record *record = read_untrusted(path, search->job_id, text);
-    if (record)
-        files->result = keep_part(files, (struct part_owner){user, search->cluster}, record, text);
+    struct part_search *search = context;
+    int is_wanted = is_log_of_job(log, search->job_id, err);
+    if (is_wanted > 0)
+        parts_add(&search->parts, log->parts.at[--log->parts.count]);
+    return MIN(is_wanted, 0);
+}
+
+/* Without a launcher's hint, only one of a run's records has the run's id. That one tells whose
+ * records to read. */
+static int read_unloaded(const struct config *config, struct unloaded_search where, const char *id,
+                         struct run_list *list, struct error *err)
+{
+    bool by_run = id && is_run_id(id);
+    struct part_search search = {.job_id = by_run ? NULL : id};
+    struct log_reader reader = {part_cache_new(NULL), by_run ? id : NULL, .visit = take_part,
+                                .context = &search};
+    where.needle = id;
+    unloaded_read(config, where, &reader);
+    if (by_run && search.parts.count) {
+        g_autofree char *user = g_strdup(search.parts.at[0]->user);
+        parts_free(&search.parts);
+        reader.wanted = NULL;
+        unloaded_read(config, (struct unloaded_search){.as_staff = where.as_staff, .user = user},
+                      &reader);
+    }
+    int result = add_matches(search.parts, list, err);
+    parts_free(&search.parts);
+    part_cache_free(reader.cache);
+    return result;
 }
 
 static bool has_run(const struct run_list *list, const char *id)
@@ -223,28 +203,19 @@ static bool has_run(const struct run_list *list, const char *id)
     return false;
 }
 
-int runs_from_spools(const struct config *config, const char *user, const char *id,
-                     struct run_list *list, struct error *err)
+int runs_not_loaded(const struct config *config, struct unloaded_search where, const char *id,
+                    struct run_list *list, struct error *err)
 {
     bool by_run = id && is_run_id(id);
     if (by_run && has_run(list, id))
         return 0;
-    struct spool_search search = {files_new(err), user, by_run ? NULL : id,
-                                  config_text(config, "ingest.cluster"), MAP_OF(char *)};
-    for (const char *const *spool = config_paths(config, "ingest.spool"); *spool; spool++) {
-        struct error closed; /* to most users, as it should be */
-        search.files.folder = *spool;
-        spool_list(*spool, read_spooled, &search, &closed);
-        spool_list_claimed(*spool, read_spooled, &search, &closed);
-    }
     struct run_list found = {0};
-    int result = files_end(&search.files, &found);
-    map_free_strings(&search.user_names);
+    int result = read_unloaded(config, where, id, &found, err);
     if (found.count)
         label_runs(config, &found);
     for (size_t i = 0; i < found.count; i++) {
         struct run *run = found.runs[i];
-        run->in_spool = true;
+        run->is_unloaded = true;
         if (by_run ? strcmp(run->id, id) == 0 : !has_run(list, run->id))
             *MEM_APPEND(list->runs, list->count) = g_steal_pointer(&found.runs[i]);
     }
@@ -296,14 +267,8 @@ struct search {
 static int add_if_wanted(void *context, struct log *log, struct error *err)
 {
     const struct search *search = context;
-    if (log->parts.count == 0)
-        return 0;
-    const struct record *record = part_record(log->parts.at[0], err);
-    if (!record)
-        return -1;
-    if (search->job_id && !is_of_job(record->run, search->job_id))
-        return 0;
-    return add_run(search->list, log->parts, log->run_id, err);
+    int is_wanted = is_log_of_job(log, search->job_id, err);
+    return is_wanted > 0 ? add_run(search->list, log->parts, log->run_id, err) : is_wanted;
 }
 
 int runs_from_user_copies(const struct config *config, const char *id, struct run_list *list,

@@ -1,5 +1,5 @@
-/* Whole runs, with their extras, from wherever their records are: files, the spools, the archive,
- * or the copies that the daemon keeps for each user. A list gets them with the earliest first.
+/* Whole runs, with their extras, from wherever their records are: files, the archive, or the
+ * copies that the daemon keeps. A list gets them with the earliest first.
  *
  * Records know nothing of the scheduler's accounts, so `core_hours` are the run's own, except from
  * run_from_archive(). `app` and `identified` come from the patterns that the caller can read. */
@@ -7,17 +7,17 @@
 
 #include "base/config.h"
 #include "db/load_run.h"
+#include "ingest/archive/unloaded.h"
 
 /* Joins record files into runs, as ingest would. A folder stands for the records in it. `paths`
  * ends with NULL. A file that is no valid record is an error that names it. */
 int runs_from_files(const struct config *config, const char *const *paths, struct run_list *list,
                     struct error *err);
 
-/* Adds the runs that are still going or settling, from their latest snapshots, unless the list has
- * them. `user` and `id`, which is a run id or a job id, may be NULL for any. A file's owner is its
- * user. What the caller may not read is passed over, and so is what is no valid record. */
-int runs_from_spools(const struct config *config, const char *user, const char *id,
-                     struct run_list *list, struct error *err);
+/* Adds the runs that are still going or settling, from the latest snapshots that ingest has read,
+ * unless the list has them. `id` is a run id, a job id, or NULL for any. */
+int runs_not_loaded(const struct config *config, struct unloaded_search where, const char *id,
+                    struct run_list *list, struct error *err);
 
 /* A run of the database, with its detail and extras from the archive, even if it was pruned.
  * Its app, project, partition and core-hours are the database's. */

@@ -147,7 +147,7 @@ struct run {
     struct run_setting *settings; /* not in the database */
     size_t setting_count;
     struct run_extras *extras; /* or NULL */
-    bool in_spool;             /* it was read from records that are not loaded yet */
+    bool is_unloaded;          /* it was read from records that are not loaded yet */
     struct pool pool;          /* holds all that the run points to */
 };
 

@@ -40,12 +40,29 @@ static const struct box {
              {"state", "State", "timeout", FOLDED},
              {"verdict", "Verdict", "waiting", FOLDED}};
 
-/* A table of all times leads to pages of all times, whatever their usual period. */
-static char *cell_link(const void *visit, const char *column, const char *text)
+GPtrArray *answer_clusters(const struct table *table)
 {
+    GPtrArray *clusters = g_ptr_array_new_with_free_func(free);
+    for (size_t row = 0; table_column(table, "cluster") && row < table_rows(table); row++)
+        g_ptr_array_add(clusters, g_strdup(table_text(table, row, "cluster")));
+    return clusters;
+}
+
+struct linking {
+    const struct visit *visit;
+    const GPtrArray *clusters;
+};
+
+/* A table of all times leads to pages of all times, whatever their usual period. */
+static char *cell_link(const void *context, size_t row, const char *column, const char *text)
+{
+    const struct linking *linking = context;
     bool is_hosts = strcmp(column, "hosts") == 0; /* "node7 +3" */
     g_autofree char *name = g_strndup(text, strcspn(text, is_hosts ? " " : ""));
-    return link_for_cell(visit, is_hosts ? "host" : column, name, NULL, true);
+    bool has_cluster = linking->clusters && row < linking->clusters->len &&
+                       choice_index(column, "job_id|host|hosts") >= 0;
+    return link_for_cell(linking->visit, is_hosts ? "host" : column, name,
+                         has_cluster ? linking->clusters->pdata[row] : NULL, true);
 }
 
 /* The visit's own page with one parameter set, and without those that `goes` is true of. */
@@ -73,9 +90,9 @@ static bool is_option(const char *name)
     return query_option(&(struct query_options){0}, name) != NULL;
 }
 
-static char *sorting_link(const void *visit, const char *column)
+static char *sorting_link(const void *context, const char *column)
 {
-    return link_with(visit, "sort", column, is_sort);
+    return link_with(((const struct linking *)context)->visit, "sort", column, is_sort);
 }
 
 static json_t *address_value(const struct visit *visit, const char *route, const char *address,
@@ -89,18 +106,27 @@ static json_t *address_value(const struct visit *visit, const char *route, const
     return template_take_string(g_string_free(link, FALSE));
 }
 
+/* A note gives an option with its value, as in "--view unused". Here that is "view=unused". */
+static char *note_for_page(const char *note)
+{
+    g_autoptr(GRegex) option = g_regex_new("(?<![^ (])--([a-z-]+) ", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace(option, note, -1, 0, "\\1=", 0, NULL);
+}
+
 json_t *answer_values(struct visit *visit, struct answer_style style, struct plot *plot,
                       const struct table *table)
 {
-    struct page_links links = {visit, cell_link, style.is_whole ? sorting_link : NULL};
+    struct linking linking = {visit, style.clusters};
+    struct page_links links = {&linking, cell_link, style.is_whole ? sorting_link : NULL};
     json_t *notes = json_array();
     bool is_synthetic = false;
     for (size_t i = 0; i < table->note_count; i++) {
         if (strcmp(table->notes[i], synthetic_note) == 0)
             is_synthetic = true;
         else
-            json_array_append_new(notes,
-                                  json_pack("{so}", "note", template_string(table->notes[i])));
+            json_array_append_new(
+                notes,
+                json_pack("{so}", "note", template_take_string(note_for_page(table->notes[i]))));
     }
     bool has_table = table_rows(table) && (style.has_table || !plot->mark_count);
     return json_pack("{so so so so sb so so so}", "title", template_string(style.title), "table",
@@ -210,12 +236,14 @@ int answers_render(struct visit *visit, struct answers_page page, struct error *
     }
     g_autofree char *navigation = links_navigation(visit, NULL, NULL, err);
     json_auto_t *values =
-        json_pack("{so so so so so so so so}", "navigation",
+        json_pack("{so so so so so so so so sb so}", "navigation",
                   template_markup(navigation ? navigation : ""), "kind", template_string(page.kind),
                   "heading", template_string(page.title), "lede", template_string(page.lede),
                   "synthetic", template_string(is_synthetic ? synthetic_note : NULL), "form",
                   page.has_form ? form_values(visit, &page) : json_null(), "tiles",
-                  page.tiles ? page.tiles : json_null(), "answers", page.answers);
+                  page.tiles ? page.tiles : json_null(), "answers", page.answers, "has_unloaded",
+                  json_array_size(page.unloaded) > 0, "unloaded",
+                  page.unloaded ? page.unloaded : json_null());
     return navigation ? page_render(visit->body, page.title, "portal/answers.html",
                                     "portal/portal.css", values, err)
                       : -1;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/format.h"
 #include "base/memory.h"
 #include "portal/answers.h"
 #include "portal/links.h"
@@ -21,7 +22,7 @@ struct part {
 };
 
 #define SUMS "|runs|core_hours|mpi_core_hours|mpi_fraction"
-#define RUNS "run_id|job_id|user|app|started|seconds|ranks|mpi_fraction|verdict|state"
+#define RUNS "run_id|cluster|job_id|user|app|started|seconds|ranks|mpi_fraction|verdict|state"
 
 static const struct part verdicts = {"What limits the runs", "verdicts", .has_plot = true};
 static const struct part apps = {"Applications",
@@ -39,7 +40,7 @@ static const struct part users = {"Users",
                                   .is_for_staff = true};
 static const struct part latest = {
     "The latest runs", "runs", {.limit = LISTED_RUNS}, .columns = RUNS};
-static const struct part of_job = {"Its runs", "runs", {.limit = PAGE_ROWS}, .columns = RUNS};
+static const struct part job_runs = {"Its runs", "runs", {.limit = PAGE_ROWS}, .columns = RUNS};
 static const struct part scaling = {
     "Scaling", "scaling", .has_plot = true,
     .columns = "ranks|runs|mean_seconds|mpi_fraction|load_balance|parallel_efficiency"};
@@ -60,6 +61,7 @@ struct page {
     const char *filter;       /* the option that takes the page's name; NULL if it has none */
     enum period staff_period; /* a user's few runs need none */
     const struct part *parts[6];
+    enum { UNLOADED_NONE, UNLOADED_OF_USER, UNLOADED_OF_JOB } unloaded;
 };
 
 static void drop_column(struct table *table, const char *name)
@@ -75,6 +77,14 @@ static void drop_column(struct table *table, const char *name)
     table_rename_column(table, name, NULL);
 }
 
+static bool has_one_cluster(const struct table *table)
+{
+    for (size_t row = 1; row < table_rows(table); row++)
+        if (g_strcmp0(table_text(table, row, "cluster"), table_text(table, 0, "cluster")) != 0)
+            return false;
+    return true;
+}
+
 /* A column that would be the same in every row goes too. */
 static void keep_columns(const struct visit *visit, struct table *table, const char *columns,
                          const char *own_column)
@@ -82,6 +92,7 @@ static void keep_columns(const struct visit *visit, struct table *table, const c
     for (size_t i = table->column_count; i-- > 0;) {
         const char *name = table->columns[i].name;
         if (choice_index(name, columns) < 0 || g_strcmp0(name, own_column) == 0 ||
+            (strcmp(name, "cluster") == 0 && has_one_cluster(table)) ||
             (!visit->viewer.is_staff && strcmp(name, "user") == 0))
             drop_column(table, name);
     }
@@ -112,9 +123,11 @@ static int add_part(struct visit *visit, struct session *session, const struct p
             plot_spec_apply(&plot, part->plot, &table);
         else if (part->has_plot && table_rows(&table) > 1)
             plot_from_query(&plot, &request, &table);
+        g_autoptr(GPtrArray) clusters = answer_clusters(&table);
         if (part->columns)
             keep_columns(visit, &table, part->columns, own_column);
-        struct answer_style style = {part->title, address, .has_table = part->columns != NULL};
+        struct answer_style style = {part->title, address, .has_table = part->columns != NULL,
+                                     .clusters = clusters};
         json_array_append_new(answers, answer_values(visit, style, &plot, &table));
     }
     request_free(&request);
@@ -184,6 +197,30 @@ static struct session *open_with_period(struct visit *visit, const struct page *
     }
 }
 
+/* Links to the latest of the runs that are in none of the page's figures yet. */
+static int list_unloaded(struct visit *visit, const struct page *page, const char *name,
+                         json_t *links, struct error *err)
+{
+    struct run_list list = {0};
+    const char *cluster = visit_parameter(visit, "cluster");
+    bool of_job = page->unloaded == UNLOADED_OF_JOB;
+    int result =
+        viewer_list_unloaded(visit, of_job ? NULL : name, of_job ? name : NULL, &list, err);
+    for (size_t i = list.count; i-- > 0 && json_array_size(links) < LISTED_RUNS;) {
+        const struct run *run = list.runs[i];
+        if (cluster && cluster[0] && g_strcmp0(cluster, run->cluster) != 0)
+            continue;
+        json_array_append_new(
+            links, json_pack("{so so so so}", "link",
+                             template_take_string(link_to(visit, "/runs/", run->id)), "app",
+                             template_string(run->app), "job",
+                             template_string(run->task ? run->task : run->job_id), "started",
+                             template_string(format_time((int64_t)run->started).text)));
+    }
+    run_list_free(&list);
+    return result;
+}
+
 static int show_page_of(struct visit *visit, const struct page *page, const char *name,
                         struct error *err)
 {
@@ -195,14 +232,17 @@ static int show_page_of(struct visit *visit, const struct page *page, const char
                                   true,       page->filter, .answers = json_array()};
     int result = session ? fill_page(visit, session, page, name, &filled, err) : -1;
     session_close(session);
+    if (result == 0 && page->unloaded)
+        result = list_unloaded(visit, page, name, filled.unloaded = json_array(), err);
     return result < 0 ? -1 : answers_render(visit, filled, err);
 }
 
 int page_of_site(struct visit *visit, G_GNUC_UNUSED const char *unused, struct error *err)
 {
-    static const struct page site = {
-        "The site at a glance", NULL, PERIOD_WEEK, {&verdicts, &apps, &projects, &users, &latest}};
-    static const struct page own = {"How your jobs use MPI", .parts = {&latest, &apps, &verdicts}};
+    static const struct page site = {"The site at a glance", NULL, PERIOD_WEEK,
+                                     .parts = {&verdicts, &apps, &projects, &users, &latest}};
+    static const struct page own = {"How your jobs use MPI", .parts = {&latest, &apps, &verdicts},
+                                    UNLOADED_OF_USER};
     const char *name = config_text(visit->config, "site.name");
     return visit->viewer.is_staff ? show_page_of(visit, &site, name ? name : "MPI census", err)
                                   : show_page_of(visit, &own, visit->viewer.user, err);
@@ -216,11 +256,13 @@ int page_of_site(struct visit *visit, G_GNUC_UNUSED const char *unused, struct e
     }
 
 PAGE(page_of_app, "Application", "app", PERIOD_MONTH,
-     {&scaling, &history, &verdicts, &users, &latest})
-PAGE(page_of_project, "Project", "project", PERIOD_MONTH, {&apps, &users, &verdicts, &latest})
-PAGE(page_of_user, "User", "user", PERIOD_MONTH, {&latest, &apps, &projects, &verdicts})
-PAGE(page_of_host, "Host", "host", PERIOD_MONTH, {&latest, &apps, &users})
-PAGE(page_of_job, "Job", "job", PERIOD_ALL, {&of_job})
+     .parts = {&scaling, &history, &verdicts, &users, &latest})
+PAGE(page_of_project, "Project", "project", PERIOD_MONTH,
+     .parts = {&apps, &users, &verdicts, &latest})
+PAGE(page_of_user, "User", "user", PERIOD_MONTH, .parts = {&latest, &apps, &projects, &verdicts},
+     UNLOADED_OF_USER)
+PAGE(page_of_host, "Host", "host", PERIOD_MONTH, .parts = {&latest, &apps, &users})
+PAGE(page_of_job, "Job", "job", PERIOD_ALL, {&job_runs}, UNLOADED_OF_JOB)
 
 int page_of_query(struct visit *visit, const char *name, struct error *err)
 {
@@ -233,7 +275,9 @@ int page_of_query(struct visit *visit, const char *name, struct error *err)
         g_autofree char *escaped = g_uri_escape_string(name, NULL, FALSE);
         g_autoptr(GString) address = g_string_new(escaped);
         question_add_to_link(address, visit, "limit");
-        struct answer_style style = {NULL, address->str, .has_table = true, .is_whole = true};
+        g_autoptr(GPtrArray) clusters = answer_clusters(&table);
+        struct answer_style style = {NULL, address->str, .has_table = true, .is_whole = true,
+                                     .clusters = clusters};
         struct plot plot = {0};
         /* A curve through only some of a distribution's rows would be false. */
         bool is_whole = request.shape == SHAPE_TABLE ||

@@ -5,13 +5,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "advice/scan.h"
 #include "ingest/find_runs.h"
 
 /* The answers of these depend on others' runs and jobs, whatever the filter, or are void without
  * them. */
 static const char *const staff_queries[] = {"coverage", "job-size", "runtime", "slow-hosts", NULL};
 
+/* An account without a name is nobody. */
 static char *name_of(uid_t account)
 {
     const struct passwd *entry = getpwuid(account);
@@ -107,25 +107,40 @@ bool viewer_may_ask(const struct visit *visit, const char *name)
     return is_built_in && !g_strv_contains(staff_queries, name);
 }
 
+static bool may_see(const struct visit *visit, const struct run_list *list)
+{
+    return list->count &&
+           (visit->viewer.is_staff || g_strcmp0(list->runs[0]->user, visit->viewer.user) == 0);
+}
+
+static struct unloaded_search unloaded_of(const struct visit *visit, const char *user)
+{
+    return (struct unloaded_search){.as_staff = true,
+                                    .user = visit->viewer.is_staff ? user : visit->viewer.user};
+}
+
+int viewer_list_unloaded(struct visit *visit, const char *user, const char *job,
+                         struct run_list *list, struct error *err)
+{
+    struct unloaded_search where = unloaded_of(visit, user);
+    where.only_first = true;
+    return runs_not_loaded(visit->config, where, job, list, err);
+}
+
 static int load_run(struct visit *visit, struct db *db, const char *id, struct shown *shown,
                     struct error *err)
 {
     struct run_list list = {0};
-    struct advice_limits limits;
-    if (advice_read_limits(&limits, visit->config, err) < 0 || db_begin(db, err) < 0 ||
-        (is_run_id(id) && load_runs(db, id, &list, err) < 0))
+    if (db_begin(db, err) < 0 || (is_run_id(id) && load_runs(db, id, &list, err) < 0))
         return -1;
-    if (!list.count ||
-        !(visit->viewer.is_staff || g_strcmp0(list.runs[0]->user, visit->viewer.user) == 0))
+    if (!may_see(visit, &list))
+        run_list_free(&list);
+    if (is_run_id(id) &&
+        runs_not_loaded(visit->config, unloaded_of(visit, NULL), id, &list, err) < 0)
+        return -1;
+    if (!may_see(visit, &list))
         return visit_refuse(visit, HTTP_NOT_FOUND, err, "There is no such run that you can see.");
-    struct error why;
-    struct run *whole = run_from_archive(visit->config, list.runs[0], &why);
-    if (!whole)
-        notice("run %s is shown without its single ranks and timeline: %s", id, why.text);
-    *shown = (struct shown){.run = whole ? whole : list.runs[0]};
-    shown->withheld = advice_withheld(shown->run, &limits);
-    show_find_verdict(shown, &limits);
-    return advice_for_stored_run(db, shown->run, &limits, &shown->advice, err);
+    return show_prepare(shown, visit->config, db, &list.runs[0], &list, err);
 }
 
 int viewer_load_run(struct visit *visit, const char *id, struct shown *shown, struct error *err)

@@ -14,5 +14,10 @@ struct session *viewer_open_session(struct visit *visit, struct filter filter, s
 
 bool viewer_may_ask(const struct visit *visit, const char *query);
 
+/* The runs of a user or a job, either of which may be NULL, that ingest still holds. Only their
+ * names and their start are of use. */
+int viewer_list_unloaded(struct visit *visit, const char *user, const char *job,
+                         struct run_list *list, struct error *err);
+
 /* Another's run is refused just as one that does not exist is. */
 int viewer_load_run(struct visit *visit, const char *id, struct shown *shown, struct error *err);

@@ -21,7 +21,9 @@ void totals_free(struct totals *totals);
 /* These two give a SELECT of the sums, which `totals` owns; NULL on failure. */
 
 /* Sums the statement's other columns over the rows that have the same `keys`. That is a GROUP BY,
- * but by hashing, which is several times faster than SQLite's sort. A key `grp` becomes `label`. */
+ * but by hashing, which is several times faster than SQLite's sort. A key `grp` becomes `label`.
+ * The session reuses the table for the same statement, which so may rest only on the filter and,
+ * through that key, on the grouping. */
 const char *totals_sum(struct totals *totals, sqlite3_stmt *rows, const char *const *keys,
                        struct error *err);
 

@@ -72,7 +72,7 @@ static json_t *row_values(const struct table *table, size_t row, const struct pa
         GString *text = g_string_new(NULL);
         table_describe_cell(text, cell, column->unit);
         char *link = links->cell && cell->type == CELL_TEXT
-                         ? links->cell(links->context, column->name, cell->text)
+                         ? links->cell(links->context, row, column->name, cell->text)
                          : NULL;
         json_array_append_new(cells, cell_value(column, text, link));
     }

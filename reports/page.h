@@ -20,7 +20,7 @@ json_t *page_table(const struct table *table, size_t most_rows);
 /* Each gives an address from malloc, or NULL for none. `heading` may itself be NULL. */
 struct page_links {
     const void *context;
-    char *(*cell)(const void *context, const char *column, const char *text);
+    char *(*cell)(const void *context, size_t row, const char *column, const char *text);
     char *(*heading)(const void *context, const char *column);
 };
 

@@ -3,24 +3,16 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <math.h>
 #include <pwd.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/acl.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zstd.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/map.h"
 #include "base/memory.h"
-#include "ingest/ownership.h"
+#include "ingest/archive/copy_file.h"
 
-#define SUFFIX ".zst"
-#define DRAFT ".draft"
-enum { TOP_MODE = 0711, PACKING_LEVEL = 1, COPY_BYTES_LIMIT = 1 << 30 };
 static const double SWEEP_SECONDS = 3600;
 
 struct copies {
@@ -56,83 +48,8 @@ void copies_free(struct copies *copies)
     free(copies);
 }
 
-/* Replaces all permissions, inherited ones too: the owner's, and `rights` for one other user. */
-static int admit(int fd, uid_t uid, const char *rights)
-{
-    g_autofree char *text =
-        g_strdup_printf("u::w%s,u:%u:%s,g::-,m::%s,o::-", rights, uid, rights, rights);
-    acl_t acl = acl_from_text(text);
-    int result = acl ? acl_set_fd(fd, acl) : -1;
-    acl_free(acl);
-    return result;
-}
-
-static int acl_error(const char *path, struct error *err)
-{
-    if (errno == ENOTSUP)
-        return error_set(err, "the file system of %s has no POSIX ACLs", path);
-    return error_errno(err, "cannot write to %s", path);
-}
-
-/* Every user must be able to pass through it, whatever the daemon's umask. */
-static int make_top(const char *path, struct error *err)
-{
-    if (access(path, F_OK) == 0)
-        return 0;
-    if (owned_folder(path, TOP_MODE, err) < 0)
-        return -1;
-    return chmod(path, TOP_MODE) < 0 ? error_errno(err, "cannot open %s to the users", path) : 0;
-}
-
-/* Returns a descriptor of the user's folder. */
-static int open_folder(const struct copies *copies, uid_t uid, struct error *err)
-{
-    g_autofree char *path = g_strdup_printf("%s/%u", copies->path, uid);
-    int folder = -1;
-    if (make_top(copies->path, err) == 0 && owned_folder(path, 0700, err) == 0) {
-        folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-        if (folder < 0 || admit(folder, uid, "rx") < 0) {
-            acl_error(copies->path, err);
-            if (folder >= 0)
-                close(folder);
-            folder = -1;
-        }
-    }
-    return folder;
-}
-
-static int write_frame(void *context, const GString *batch, struct error *err)
-{
-    size_t room = ZSTD_compressBound(batch->len);
-    g_autofree void *frame = g_malloc(room);
-    size_t length = ZSTD_compress(frame, room, batch->str, batch->len, PACKING_LEVEL);
-    int result = ZSTD_isError(length) ? -1 : file_write_all(*(int *)context, frame, length);
-    return result < 0 ? error_errno(err, "cannot write a log") : 0;
-}
-
-/* The file's time is the run's end, by which the copies are trimmed. */
-static int write_copy(int folder, uid_t uid, const struct log *log, const char *name,
-                      struct error *err)
-{
-    unlinkat(folder, DRAFT, 0);
-    int fd = openat(folder, DRAFT, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (fd < 0)
-        return error_errno(err, "cannot make a file");
-    struct log_writer writer = {.write = write_frame, .context = &fd, .batch = g_string_new(NULL)};
-    int64_t ended_us = parts_period(log->parts).ended_us;
-    struct timespec ended = {ended_us / 1000000, ended_us % 1000000 * 1000};
-    int result = log_write(&writer, log, err) < 0 ? -1 : log_flush(&writer, err);
-    if (result == 0 &&
-        (admit(fd, uid, "r") < 0 || futimens(fd, (struct timespec[]){ended, ended}) < 0 ||
-         renameat(folder, DRAFT, folder, name) < 0))
-        result = error_errno(err, "cannot write a log");
-    close(fd);
-    g_string_free(writer.batch, TRUE);
-    return result;
-}
-
 struct copy {
-    char name[RUN_ID_LENGTH + sizeof SUFFIX];
+    char name[RUN_ID_LENGTH + sizeof COPY_SUFFIX];
     double ended;
 };
 
@@ -151,7 +68,7 @@ static struct copy *list_copies(DIR *folder, size_t *count)
     for (struct dirent *entry; (entry = readdir(folder));) {
         struct stat status;
         if (strlen(entry->d_name) != sizeof list->name - 1 ||
-            !g_str_has_suffix(entry->d_name, SUFFIX) ||
+            !g_str_has_suffix(entry->d_name, COPY_SUFFIX) ||
             fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0)
             continue;
         struct copy *copy = MEM_APPEND(list, *count);
@@ -180,14 +97,14 @@ static void trim_folder(const struct copies *copies, uid_t uid)
 
 static int put(struct copies *copies, uid_t uid, const struct log *log, struct error *err)
 {
-    int folder = open_folder(copies, uid, err);
+    int folder = copy_open_user_folder(copies->path, uid, err);
     if (folder < 0)
         return -1;
-    g_autofree char *name = g_strdup_printf("%s" SUFFIX, log->run_id);
+    g_autofree char *name = g_strdup_printf("%s" COPY_SUFFIX, log->run_id);
     int result = 0;
     if (log->parts.count == 0)
         unlinkat(folder, name, 0);
-    else if (write_copy(folder, uid, log, name, err) < 0)
+    else if (copy_write(folder, name, log, uid, err) < 0)
         result = error_context(err, "%s/%u", copies->path, uid);
     close(folder);
     /* A flood must not fill the disk before the pass ends. */
@@ -199,22 +116,43 @@ static int put(struct copies *copies, uid_t uid, const struct log *log, struct e
     return result;
 }
 
+/* Leaves the files' owner in `uid`, unless the records are believed. */
+static bool find_account(const struct copies *copies, const char *user, uid_t *uid)
+{
+    const struct passwd *account = copies->trust_user ? getpwnam(user) : NULL;
+    if (account)
+        *uid = account->pw_uid;
+    return account || !copies->trust_user;
+}
+
+static void note_outcome(struct copies *copies, int result, const struct error *err)
+{
+    if (result < 0 && !copies->failing)
+        notice("%s; users get no copies of their logs", err->text);
+    copies->failing = result < 0;
+}
+
 void copies_put(struct copies *copies, uid_t owner, const struct log *log)
 {
     double ended = (double)parts_period(log->parts).ended_us / 1e6;
     if (log->parts.count && ended < clock_now() - copies->age_seconds)
         return;
-    if (copies->trust_user) {
-        const struct passwd *account = getpwnam(log->owner.user);
-        if (!account)
-            return;
-        owner = account->pw_uid;
-    }
     struct error err;
-    bool failing = put(copies, owner, log, &err) < 0;
-    if (failing && !copies->failing)
-        notice("%s; users get no copies of their logs", err.text);
-    copies->failing = failing;
+    if (find_account(copies, log->owner.user, &owner))
+        note_outcome(copies, put(copies, owner, log, &err), &err);
+}
+
+char *copies_put_named(struct copies *copies, uid_t owner, const struct log *log, const char *name)
+{
+    if (!find_account(copies, log->owner.user, &owner))
+        return NULL;
+    struct error err;
+    int folder = copy_open_user_folder(copies->path, owner, &err);
+    int result = folder < 0 ? -1 : copy_write(folder, name, log, owner, &err);
+    if (folder >= 0)
+        close(folder);
+    note_outcome(copies, result, &err);
+    return result < 0 ? NULL : g_strdup_printf("%s/%u/%s", copies->path, owner, name);
 }
 
 static void add_every_user(struct copies *copies)
@@ -249,7 +187,7 @@ static int remove_from_folder(const char *path, const struct map *run_ids, struc
     size_t count = 0;
     g_autofree struct copy *list = list_copies(folder, &count);
     int result = 0;
-    unlinkat(dirfd(folder), DRAFT, 0);
+    unlinkat(dirfd(folder), COPY_DRAFT, 0);
     for (size_t i = 0; i < count && result == 0; i++)
         if (map_find(run_ids, list[i].name, RUN_ID_LENGTH) &&
             unlinkat(dirfd(folder), list[i].name, 0) < 0 && errno != ENOENT)
@@ -276,37 +214,6 @@ int copies_remove(const struct config *config, const struct map *run_ids, struct
     return result;
 }
 
-static int read_frames(const GString *file, struct log_reader *reader, struct error *err)
-{
-    int result = 0;
-    for (size_t at = 0, packed; at < file->len && result == 0; at += packed) {
-        packed = ZSTD_findFrameCompressedSize(file->str + at, file->len - at);
-        unsigned long long length = ZSTD_getFrameContentSize(file->str + at, file->len - at);
-        if (ZSTD_isError(packed) || length > ARCHIVE_BATCH_LIMIT)
-            return error_set(err, "it is damaged");
-        g_autofree char *batch = g_malloc0(length + 1);
-        if (ZSTD_decompress(batch, length, file->str + at, packed) != length)
-            result = error_set(err, "it is damaged");
-        else
-            result = log_read(reader, batch, length, 0, err);
-    }
-    return result;
-}
-
-static int read_copy(const char *folder, const char *name, struct log_reader *reader,
-                     struct error *err)
-{
-    g_autofree char *path = g_strdup_printf("%s/%s", folder, name);
-    g_autoptr(GString) file = g_string_new(NULL);
-    int result = file_read(path, COPY_BYTES_LIMIT, file, err);
-    if (result < 0 && access(path, F_OK) < 0)
-        result = 0; /* trimmed meanwhile */
-    else if (result == 0 && read_frames(file, reader, err) < 0)
-        result = error_context(err, "%s", path);
-    log_reader_end(reader);
-    return result;
-}
-
 int copies_read(const struct config *config, struct log_reader *reader, struct error *err)
 {
     const char *top = config_text(config, "ingest.user_logs");
@@ -317,9 +224,11 @@ int copies_read(const struct config *config, struct log_reader *reader, struct e
     int result = folder || errno == ENOENT ? 0 : error_errno(err, "cannot read %s", path);
     size_t count = 0;
     g_autofree struct copy *list = folder ? list_copies(folder, &count) : NULL;
-    for (size_t i = 0; i < count && result == 0; i++)
+    for (size_t i = 0; i < count && result == 0; i++) {
+        g_autofree char *file = g_build_filename(path, list[i].name, NULL);
         if (!reader->wanted || g_str_has_prefix(list[i].name, reader->wanted))
-            result = read_copy(path, list[i].name, reader, err);
+            result = copy_read(file, NULL, reader, err);
+    }
     if (folder)
         closedir(folder);
     return result;

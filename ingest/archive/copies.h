@@ -17,6 +17,10 @@ void copies_free(struct copies *copies);
  * depend on a copy, so trouble is only printed on stderr. */
 void copies_put(struct copies *copies, uid_t owner, const struct log *log);
 
+/* The same for a file of another name, which is the caller's to delete. Gives its path, which the
+ * caller frees, or NULL if it was not made. */
+char *copies_put_named(struct copies *copies, uid_t owner, const struct log *log, const char *name);
+
 /* Deletes the copies past the limits of age and count. Call it after every pass. */
 void copies_trim(struct copies *copies);
 

@@ -127,6 +127,22 @@ bool removals_cover(const struct removals *removals, const struct removable *dat
     return false;
 }
 
+int removals_cover_log(const struct removals *removals, const struct log *log, struct error *err)
+{
+    if (removals_are_none(removals))
+        return 0;
+    const struct record *first = part_record(log->parts.at[0], err);
+    if (!first)
+        return -1;
+    int64_t time_us = first->rank_count ? parts_period(log->parts).started_us : first->written_us;
+    struct removable data = {.run_id = log->run_id,
+                             .user = log->owner.user,
+                             .job_id = first->run->job_id,
+                             .cluster = log->owner.cluster,
+                             .time = time_us / G_USEC_PER_SEC};
+    return removals_cover(removals, &data);
+}
+
 double removals_last_made(const struct archive *archive)
 {
     g_autofree char *path = path_of(archive, LIST);

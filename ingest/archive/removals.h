@@ -4,7 +4,7 @@
 
 #include <glib.h>
 
-#include "ingest/archive/archive.h"
+#include "ingest/archive/log.h"
 
 /* A run, a job record or a note. Any text may be NULL. */
 struct removable {
@@ -30,6 +30,8 @@ int64_t removals_limit(const struct removals *removals, const struct removable *
 
 bool removals_are_none(const struct removals *removals);
 bool removals_cover(const struct removals *removals, const struct removable *data);
+/* The same for a log that has records. Returns 1 for yes and 0 for no. */
+int removals_cover_log(const struct removals *removals, const struct log *log, struct error *err);
 
 /* When data was last taken out of the archive, in UTC epoch seconds; 0 if never. */
 double removals_last_made(const struct archive *archive);

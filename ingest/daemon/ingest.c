@@ -8,6 +8,7 @@
 #include "base/format.h"
 #include "base/memory.h"
 #include "base/progress.h"
+#include "ingest/archive/unloaded.h"
 #include "ingest/daemon/intake.h"
 #include "ingest/lock.h"
 #include "ingest/ownership.h"
@@ -38,6 +39,7 @@ struct ingest {
     struct quarantine quarantine;
     struct loader loader; /* its index and its cache are NULL while ingest is closed */
     struct intake intake;
+    struct unloaded *unloaded;
     const volatile sig_atomic_t *stop;
     int lock;
     int64_t newer_said;
@@ -72,6 +74,7 @@ struct ingest *ingest_new(const struct config *config, struct error *err)
     ingest->loader.to = (struct load_targets){.archive = archive_new(config),
                                               .quarantine = &ingest->quarantine,
                                               .copies = copies_new(config)};
+    ingest->unloaded = unloaded_new(config, ingest->loader.to.archive, ingest->loader.to.copies);
     ingest->intake = (struct intake){.loader = &ingest->loader,
                                      .cluster = ingest->cluster,
                                      .trust_user = config_bool(config, "ingest.trust_user"),
@@ -107,6 +110,7 @@ void ingest_free(struct ingest *ingest)
     }
     free(ingest->sources);
     apps_free(ingest->apps);
+    unloaded_free(ingest->unloaded);
     archive_free(ingest->loader.to.archive);
     copies_free(ingest->loader.to.copies);
     if (ingest->lock >= 0)
@@ -302,6 +306,8 @@ static int load(struct pass *pass, struct error *err)
     int left = read_backlog(pass, pass->kind == PASS_DAEMON ? now + seconds : INFINITY, err);
     if (left >= 0 && flush(pass, err) < 0)
         left = -1;
+    if (left >= 0)
+        unloaded_update(pass->ingest->unloaded, pass->ingest->loader.held);
     if (left == 0 && !pass->troubled)
         left = !backlog_has_all(pass->backlog);
     backlog_free(pass->backlog);

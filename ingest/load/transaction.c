@@ -57,19 +57,9 @@ int transaction_end(struct transaction *transaction, int result, struct error *e
 int transaction_drop_forgotten(struct transaction *transaction, const struct log *log,
                                struct error *err)
 {
-    if (removals_are_none(transaction->removals))
-        return 0;
-    const struct record *first = part_record(log->parts.at[0], err);
-    if (!first)
-        return -1;
-    int64_t time_us = first->rank_count ? parts_period(log->parts).started_us : first->written_us;
-    struct removable data = {.run_id = log->run_id,
-                             .user = log->owner.user,
-                             .job_id = first->run->job_id,
-                             .cluster = log->owner.cluster,
-                             .time = time_us / G_USEC_PER_SEC};
-    if (!removals_cover(transaction->removals, &data))
-        return 0;
+    int covered = removals_cover_log(transaction->removals, log, err);
+    if (covered <= 0)
+        return covered;
     for (size_t i = 0; i < log->parts.count; i++) {
         transaction->counts.forgotten += log->parts.at[i]->file != NULL;
         if (log->parts.at[i]->file)

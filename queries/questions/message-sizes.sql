@@ -92,7 +92,7 @@ JOIN bin AS comm ON comm.id = comm_bin
 WHERE function IN (SELECT id FROM asked_function WHERE sized);
 
 -- table: all_functions
-SELECT 'These are the sends and the collectives together; --function chooses among them. The size '
+SELECT 'These are the sends and the collectives together; --function NAME chooses. The size '
        || 'of a collective is that of one block.'
 WHERE :function IS NULL
 UNION ALL

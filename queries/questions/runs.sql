@@ -2,7 +2,7 @@
 -- position: 32
 -- listed-by: started
 -- keys: run_id
--- spare: nodes, project, core_hours, run_id, wait_share, user, hosts, ranks, job_id
+-- spare: cluster, nodes, project, core_hours, run_id, wait_share, user, hosts, ranks, job_id
 -- units.time: started
 -- units.seconds: seconds
 -- units.count: ranks, nodes
@@ -14,7 +14,7 @@
 -- plot.y: Run
 -- plot.series: mpi_fraction In MPI
 -- plot.series: wait_share Waiting
-SELECT run_id, job_id,
+SELECT run_id, (SELECT text FROM name WHERE id = run.cluster) AS cluster, job_id,
        (SELECT text FROM name WHERE id = run.user) AS user,
        (SELECT text FROM name WHERE id = run.project) AS project,
        (SELECT app FROM executable WHERE id = run.executable) AS app,

@@ -43,6 +43,7 @@ GROUP BY app ORDER BY sum(core_hours) DESC, app LIMIT 1;
 -- table: which_app
 -- needs: busiest
 SELECT 'These are the runs of ' || app
-       || CASE WHEN apps > 1 THEN ', which has the most core-hours; --app names another' ELSE '' END
+       || CASE WHEN apps > 1 THEN ', which has the most core-hours; --app NAME gives another'
+               ELSE '' END
        || '. Their inputs are not known, and may differ.'
 FROM busiest;

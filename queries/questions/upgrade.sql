@@ -81,8 +81,8 @@ GROUP BY library.id ORDER BY since DESC, 1 LIMIT 1;
 
 -- table: method
 -- needs: newest_library
-SELECT 'Without --on, the date is that of the first run with ' || name || ', the last library to '
-       || 'appear: ' || datetime(since, 'unixepoch', 'localtime') || '.'
+SELECT 'Without --on DATE, the change is at the first run with ' || name || ', the last library '
+       || 'to appear: ' || datetime(since, 'unixepoch', 'localtime') || '.'
 FROM newest_library WHERE :on IS NULL
 UNION ALL
 SELECT 'A run is compared only with runs of the same application, cluster, user, ranks, nodes and '
@@ -90,4 +90,4 @@ SELECT 'A run is compared only with runs of the same application, cluster, user,
        || 'about one application of 1,000.'
 UNION ALL
 SELECT 'Inputs are not known, and may have changed too. Faster computing also raises the share of '
-       || 'MPI. --from and --to keep other changes out.';
+       || 'MPI. --from DATE and --to DATE keep other changes out.';

@@ -24,7 +24,7 @@ static void add_state(struct table *table, const struct run *run)
     const char *state = run->complete              ? "complete"
                         : run->flags & RUN_ABORTED ? "aborted"
                         : run->flags & RUN_EXITED  ? "exited"
-                        : run->in_spool            ? "unfinished"
+                        : run->is_unloaded         ? "unfinished"
                                                    : "partial";
     /* A job may complete although one of its runs did not. */
     bool job_explains = run->job_state && strcmp(state, "partial") == 0 &&

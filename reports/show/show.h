@@ -4,6 +4,7 @@
 #include "advice/advice.h"
 #include "advice/verdict.h"
 #include "base/text.h"
+#include "db/load_run.h"
 #include "reports/show/sites.h"
 
 struct analysis;
@@ -22,6 +23,11 @@ struct shown {
 
 /* Fills in the last four from the run. */
 void show_find_verdict(struct shown *shown, const struct advice_limits *limits);
+
+/* Fills in all. A run of `db`, which may be NULL, is replaced by its whole form from the archive.
+ * Any other run is held against those of `history`. */
+int show_prepare(struct shown *shown, const struct config *config, struct db *db, struct run **run,
+                 const struct run_list *history, struct error *err);
 
 struct show_style {
     bool everything; /* every function, size and finding, and not what fits on a screen */

@@ -87,7 +87,9 @@ char *summary_origin(const struct run *run)
 static void describe_partial(GString *out, const struct run *run)
 {
     g_string_append(out, "Partial: ");
-    if (g_strcmp0(run->job_state, "TIMEOUT") == 0)
+    if (run->is_unloaded)
+        g_string_append(out, "it is still going or has just stopped, and ");
+    else if (g_strcmp0(run->job_state, "TIMEOUT") == 0)
         g_string_append(out, "the job hit its time limit (TIMEOUT), and ");
     else if (run->job_state)
         g_string_append_printf(out, "the job's state is %s, and ", run->job_state);

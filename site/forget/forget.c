@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/format.h"
 #include "db/backup.h"
-#include "ingest/archive/copies.h"
+#include "ingest/archive/unloaded.h"
 #include "ingest/schedulers/archived.h"
 #include "ingest/schedulers/load.h"
 #include "reports/mail/history.h"
@@ -190,6 +190,7 @@ static int remove_selected(struct forgetting *work, struct error *err)
         return -1;
     if (removals_write(work->removals, work->archive, err) < 0 || remove_archived(work, err) < 0 ||
         copies_remove(work->config, &work->selection.run_ids, err) < 0 ||
+        unloaded_remove(work->config, work->removals, err) < 0 ||
         history_remove(work->history, is_message_removed, work, err) < 0 ||
         db_script(work->db, SQL("overwrite_deleted"), err) < 0 ||
         forget_rows(work->index, work->archive, &work->selection, err) < 0 ||

@@ -94,26 +94,39 @@ def test_a_run_that_is_still_going_is_shown_from_its_snapshot(census, show):
     with started("ingest", "--db", census.db, *census.config):
         wait_for(lambda: not list(census.spool.glob("*.mpicensus")))
         write(census.spool, *(part | {"sequence": 2, "executable": "/bin/app6"} for part in going))
-        wait_for(lambda: not list(census.spool.glob("*.mpicensus")))
-        done = show(5)
-        assert "app6: 4 ranks on 2 nodes" in done.stdout and "last snapshot" in done.stderr
-        assert show("last").stdout == done.stdout
-        assert [row[2] for row in listed(show().stdout)] == ["complete", "unfinished"]
-        run_id = json.loads(show(5, "--format", "json").stdout)["run_id"]
-        assert show(run_id).stdout == done.stdout
+        wait_for(lambda: not list(census.spool.glob("*.mpicensus")) and "app6" in show().stdout)
+    census.ingest(*census.config, "--settle", 3600)
+    done = show(5)
+    assert "app6: 4 ranks on 2 nodes" in done.stdout and "still going" in done.stdout
+    assert show("last").stdout == done.stdout
+    assert [row[2] for row in listed(show().stdout)] == ["complete", "unfinished"]
+    run_id = json.loads(show(5, "--format", "json").stdout)["run_id"]
+    assert show(run_id).stdout == done.stdout
     census.ingest(*census.config)
     assert [row[2] for row in listed(show().stdout)] == ["complete", "partial"]
-    assert "last snapshot" not in show(run_id).stderr
+    assert "still going" not in show(run_id).stdout
+    assert not list(census.folder.rglob("*.part.zst"))
 
 
-def test_what_is_no_record_in_the_spool_is_passed_over(census, show):
-    (path,) = write(census.folder, run_of(1))
-    (census.spool / path.name).symlink_to(path)
-    os.mkfifo(census.spool / "fifo.mpicensus")
-    (census.spool / "cut.mpicensus").write_text(path.read_text()[:-9])
-    write(census.spool, run_of(2, user="somebody-else"))
-    assert [row[0] for row in listed(show().stdout)] == ["2"]
-    assert "somebody-else" not in show(2).stdout
+def test_a_running_job_without_a_hint_is_found_by_its_run_id(census, show):
+    write(census.spool, *parts(3, job=5, launch=None, started=time.time() - 100, state=RUNNING))
+    census.ingest(*census.config, "--settle", 3600)
+    run_id = json.loads(show(5, "--format", "json").stdout)["run_id"]
+    assert "6 ranks on 3 nodes" in show(run_id).stdout and "of the 6" not in show(run_id).stdout
+    census.ingest(*census.config)
+    assert census.value("SELECT run_id FROM runs") == run_id
+
+
+def test_a_damaged_snapshot_is_left_out_until_ingest_starts_again(census, show):
+    load(census, run_of(1))
+    write(census.spool, run_of(2, started=time.time() - 100, state=RUNNING))
+    census.ingest(*census.config, "--settle", 3600)
+    for path in census.folder.rglob("*.part.zst"):
+        path.write_bytes(path.read_bytes()[:-9])
+    done = show()
+    assert [row[0] for row in listed(done.stdout)] == ["1"] and "it is damaged" in done.stderr
+    census.ingest(*census.config, "--settle", 3600)
+    assert [row[0] for row in listed(show().stdout)] == ["1", "2"]
 
 
 def test_staff_list_another_users_runs_with_their_jobs_states(census):

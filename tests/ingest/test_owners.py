@@ -183,6 +183,20 @@ def test_only_its_user_can_read_a_copy(site):
         assert "mine" not in site.run_as(USER2, site.tool, "show", name, code=1).stdout
 
 
+def test_a_user_sees_their_own_running_job_and_nobody_else_does(site):
+    logs = keep_copies(site)
+    running = record(job=7, started=time.time() - 100, executable="/bin/mine", state=RUNNING)
+    for user, same_id in (USER1, running), (USER2, running | {"executable": "/bin/other"}):
+        site.submit(user, same_id)
+        site.load("--settle", 3600)
+    assert site.value("SELECT count(*) FROM runs") == 0
+    for user, own, other in (USER1, "mine", "other"), (USER2, "other", "mine"):
+        shown = site.run_as(user, site.tool, "show", "7").stdout
+        assert f"{own}: " in shown and "still going" in shown and f"{other}: " not in shown
+    for path in files_in(logs / str(USER1)) + files_in(site.db.with_suffix(".db.unloaded")):
+        site.run_as(USER2, "cat", path, code=1)
+
+
 def test_copies_are_bounded_by_count_and_age(site):
     logs = keep_copies(site, "user_logs_count = 3\n")
     site.submit(USER1, *(record(job=hours, started=time.time() - hours * 3600)

@@ -1,6 +1,7 @@
 """`mpicensus forget` leaves what a census would hold that never had the data."""
 import getpass
 import itertools
+import json
 import os
 import random
 import shutil
@@ -17,7 +18,7 @@ from support.census import Census
 from support.ingesting import content, daemon, fault, files_in, wait_for
 from support.jobs import import_jobs, job
 from support.paths import ROOT
-from support.records import STARTED, call_site, note, parts, record, write
+from support.records import RUNNING, STARTED, call_site, note, parts, record, write
 
 DAY = 86400
 NAME = "quillfeather"
@@ -187,6 +188,30 @@ def test_the_user_s_copies_go(census):
         census.value("SELECT run_id FROM runs")]
     census.run("forget", "--config", config, "--user", getpass.getuser(), "--yes")
     assert not list((census.folder / "logs").iterdir())
+
+
+@pytest.mark.parametrize("option", ["--job", "--run", "--user"])
+def test_a_running_job_s_snapshots_go_and_stay_away(census, option):
+    config = census.folder / "conf"
+    config.write_text("[site]\ndb = census.db\n[ingest]\nuser_logs = logs\n")
+    going = [record(job=job_id, started=time.time() - 60, state=RUNNING, user=user)
+             for job_id, user in ((1, getpass.getuser()), (2, "nobody"))]
+    load = "--config", config, "--trust-user", "--settle", 3600
+
+    def copies():
+        return len(list(census.folder.rglob("*.part.zst")))
+
+    write(census.spool, *going)
+    census.ingest(*load)
+    assert copies() == 4
+    run_id = json.loads(census.run("show", 1, "--format", "json").stdout)["run_id"]
+    name = {"--job": 1, "--run": run_id, "--user": getpass.getuser()}[option]
+    census.run("forget", "--config", config, option, name, "--yes")
+    assert copies() == 2
+    write(census.spool, *(part | {"sequence": 9} for part in going))
+    census.ingest(*load)
+    assert copies() == 2 and "still going" in census.run("show", 2).stdout
+    census.run("show", 1, code=1)
 
 
 @pytest.mark.parametrize("kind", ["kill", "full"])

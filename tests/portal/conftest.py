@@ -9,13 +9,13 @@ from support.advice import DAY, settings
 from support.census import Census
 from support.jobs import import_jobs, job
 from support.portal import HEADER, serving
-from support.records import call, parts, write
+from support.records import RUNNING, call, parts, write
 
 NOW = int(time.time())
 
 
 def runs_of(user, project, app, first_job, host):
-    """Four runs of the last days, on 2 to 8 ranks, and their jobs."""
+    """Four runs of the last days, on 2 to 8 ranks, their jobs, and a run that is still going."""
     records, jobs = [], []
     for number in range(4):
         started, ranks = NOW - (number + 1) * DAY, 2 * (number + 1)
@@ -27,14 +27,16 @@ def runs_of(user, project, app, first_job, host):
         records += [node | {"host": f"{host}{i}"} for i, node in enumerate(nodes)]
         jobs.append(job(first_job + number, started, 120, user=user, project=project, cores=ranks,
                         state="COMPLETED", nodes=2))
-    return records, jobs
+    going = parts(2, user=user, job=first_job + 9, cluster="alpha", started=NOW - 100, seconds=60,
+                  executable=f"/opt/{app}", state=RUNNING)
+    return records + going, jobs
 
 
 def load(census, *users):
     for records, jobs in users:
         import_jobs(census, *jobs)
         write(census.spool, *records)
-        census.ingest("--trust-user")
+        census.ingest("--trust-user", "--settle", 3600)
     return census
 
 

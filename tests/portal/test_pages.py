@@ -11,6 +11,7 @@ import pytest
 from support.advice import flowing, hours_run, settings
 from support.census import tool
 from support.mail import body, parse
+from support.paths import ROOT
 from support.portal import HEADER, ask, get, serving
 from support.records import STARTED, record, write
 
@@ -75,7 +76,7 @@ def test_every_filter_that_acts_is_in_sight(portal):
 def test_links_keep_the_filters_and_change_only_their_own(portal):
     found = links(get(portal, "/query/runs?cluster=alpha&cluster=beta", "helper").text)
     assert found >= {"/apps/solver?cluster=alpha&cluster=beta&from=",
-                     "/jobs/10?cluster=alpha&cluster=beta"}
+                     "/jobs/10?cluster=alpha"}
     run = get(portal, min(link for link in found if link.startswith("/runs/")), "helper").text
     assert re.search(r'href="/jobs/\d+\?cluster=alpha"', run)
     found = links(get(portal, "/query/features?year=2020&app=solver&sort=runs", "helper").text)
@@ -152,3 +153,31 @@ def test_the_mail_links_to_the_run(census):
     message = parse((census.folder / "out/user1.eml").read_bytes())
     link = f"https://hpc.example.org/mpi/runs/{census.value('SELECT run_id FROM runs')}"
     assert link in flowing(body(message)) and f'href="{link}"' in body(message, "html")
+
+
+@pytest.mark.parametrize("path, user", [("/", "user1"), ("/jobs/19", "user1"),
+                                        ("/jobs/19", "helper"), ("/users/user1", "helper")])
+def test_a_running_job_is_listed_and_opens(portal, path, user):
+    (link,) = re.findall(r'<li><a href="([^"]*)">solver, job \d+<', get(portal, path, user).text)
+    page = get(portal, link, user).text
+    assert "still going" in page and "4 ranks on 2 nodes" in page
+    assert "Still going" not in get(portal, f"{path}?cluster=beta", user).text
+
+
+def test_jobs_of_one_id_on_two_clusters_stay_apart(census, sockets):
+    write(census.spool, *(record(job=7, cluster=name, executable=f"/bin/on-{name}")
+                          for name in ("alpha", "beta")))
+    census.ingest()
+    user = census.value("SELECT DISTINCT user FROM runs")
+    with serving(census.db, "--socket", sockets / "clusters") as place:
+        for page in "/", "/query/runs", "/jobs/7":
+            found = links(get(place, page, user).text)
+            assert {"/jobs/7?cluster=alpha", "/jobs/7?cluster=beta"} <= found
+        assert "on-alpha" not in get(place, "/jobs/7?cluster=beta", user).text
+
+
+def test_notes_name_parameters_and_not_options(portal):
+    for name in sorted(path.stem for path in (ROOT / "queries/questions").glob("*.sql")):
+        notes = re.findall(r'<p class="note">(.*)', get(portal, f"/query/{name}", "helper").text)
+        assert not re.search(r"--[a-z]", " ".join(notes)), name
+    assert "view=unused lists" in get(portal, "/query/features", "helper").text

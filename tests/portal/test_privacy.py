@@ -25,11 +25,16 @@ def run_ids(census, user):
     return [row[0] for row in census.rows("SELECT run_id FROM runs WHERE user = ?", user)]
 
 
+def running(census, job_id):
+    return json.loads(census.run("show", job_id, "--format", "json").stdout)["run_id"]
+
+
 def paths_of(census):
     """For every route, addresses of user1's own things, of others', and of near misses."""
     own, other = run_ids(census, "user1"), run_ids(census, "secret-user")[0]
     queries = [row["query"] for row in json.loads(tool("query", "--format", "json").stdout)]
     names = {kind: [OWN[kind], name, name[:-1]] for kind, name in OTHERS.items()}
+    names["job"] += ["19", "29"]
     filters = ["", "?by=user", "?by=app", "?app=secret-cod", "?project=secret-project",
                "?job=30", "?host=node0&state=completed&uses=Send&library=MPICH"]
     asked = [name + given for name in queries for given in filters]
@@ -37,7 +42,8 @@ def paths_of(census):
         r"^-- view: (\S+)", (ROOT / f"queries/questions/{name}.sql").read_text(), re.M)]
     return {"/": ["", "?user=secret-user", "?production", "?project=secret-projec"],
             **{f"/{kind}s/": found for kind, found in names.items()},
-            "/users/": ["user1", "user2", "secret-use"], "/runs/": [own[0], other, "20"],
+            "/users/": ["user1", "user2", "secret-use"],
+            "/runs/": [own[0], other, "20", running(census, 19), running(census, 29)],
             "/compare": [f"?run={a}&against={b}"
                          for a, b in [own[:2], (own[0], other), (other, own[0])]],
             "/query": [""], "/query/": queries,
@@ -64,7 +70,8 @@ def test_every_route_answers_a_user_as_if_there_were_no_others(sites, portals):
 def test_staff_see_what_the_user_does_not(sites, portal):
     assert [get(portal, "/query/slow-hosts", name).status for name in ("helper", "user1")] == [
         200, 404]
-    for path in "/", "/apps/secret-code", f"/runs/{run_ids(sites[1], 'secret-user')[0]}":
+    runs = run_ids(sites[1], "secret-user")[0], running(sites[1], 29)
+    for path in "/", "/apps/secret-code", *(f"/runs/{run}" for run in runs):
         assert "secret-user" in get(portal, path, "helper").text
         assert "secret-user" not in get(portal, path, "user1").text
 
