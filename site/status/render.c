@@ -164,6 +164,9 @@ void status_render_prometheus(GString *out, const struct status *status)
 {
     start_gauge(out, "problems", "What 'mpicensus status' finds wrong; 0 if all is well.");
     g_string_append_printf(out, "mpicensus_problems %zu\n", status->problem_count);
+    /* The node exporter serves a file that is no longer rewritten as if it were new. */
+    start_gauge(out, "status_timestamp_seconds", "When these gauges were made, in Unix time.");
+    g_string_append_printf(out, "mpicensus_status_timestamp_seconds %.0f\n", floor(clock_now()));
     for (int i = 0; i < STATUS_MEASURES; i++) {
         if (isnan(status->value[i]))
             continue;

@@ -190,7 +190,7 @@ int status_read(const struct config *config, bool with_usage, struct status *sta
         read_coverage(session, status, err) < 0;
     if (with_usage && !failed) {
         status->usage = g_string_new(NULL);
-        failed = usage_render(status->usage, session, err) < 0;
+        failed = usage_render(status->usage, session, config, &recent, err) < 0;
     }
     session_close(session);
     check_limits(config, status);

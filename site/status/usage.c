@@ -8,70 +8,79 @@
 #include "base/map.h"
 #include "base/memory.h"
 #include "queries/query.h"
+#include "site/status/labels.h"
 
-enum { MOST_VALUES = 20, VALUE_CHARACTERS = 64, MOST_GAUGES = 7 };
-#define REST "(other)"
+enum { MOST_VALUES = 20, MOST_GAUGES = 7 };
 
 struct gauge {
     const char *column, *name, *help;
+    bool from_hours; /* Prometheus wants seconds */
 };
 
-/* Prometheus wants seconds, so a column of core-hours is converted. */
-#define RUNS                                                                                       \
-    {                                                                                              \
-        "runs", "runs", "Recent runs"                                                              \
-    }
-#define CORES                                                                                      \
-    {                                                                                              \
-        "core_hours", "core_seconds", "Core-seconds of the recent runs"                            \
-    }
-#define IN_MPI                                                                                     \
-    {                                                                                              \
-        "mpi_core_hours", "mpi_core_seconds", "Core-seconds in MPI"                                \
-    }
-#define WAITING                                                                                    \
-    {                                                                                              \
-        "wait_core_hours", "wait_core_seconds", "Core-seconds of waiting, as estimated"            \
-    }
-#define TRANSFER                                                                                   \
-    {                                                                                              \
-        "transfer_core_hours", "transfer_core_seconds", "Core-seconds of transfer, as estimated"   \
-    }
+static const struct gauge
+    runs = {"runs", "runs", "Recent runs", false},
+    partial_runs = {"partial_runs", "partial_runs",
+                    "Recent runs that did not end well, or lack a record", false},
+    users = {"users", "users", "Users with a recent run", false},
+    mpi_ratio = {"mpi_fraction", "mpi_ratio",
+                 "The share of the core-seconds in MPI, where that is known", false},
+    cores = {"core_hours", "core_seconds", "Core-seconds of the recent runs", true},
+    in_mpi = {"mpi_core_hours", "mpi_core_seconds", "Core-seconds in MPI", true},
+    in_function = {"core_hours", "core_seconds", "Core-seconds in MPI", true},
+    waiting = {"wait_core_hours", "wait_core_seconds", "Core-seconds of waiting, as estimated",
+               true},
+    transfer = {"transfer_core_hours", "transfer_core_seconds",
+                "Core-seconds of transfer, as estimated", true},
+    gpus = {"gpu_hours", "gpu_seconds", "GPU-seconds that the recent runs held", true},
+    gpus_in_mpi = {"mpi_gpu_hours", "mpi_gpu_seconds", "GPU-seconds held while in MPI", true},
+    job_gpus = {"job_gpu_hours", "job_gpu_seconds",
+                "GPU-seconds that the recent jobs held, profiled or not", true};
+
+struct label {
+    const char *name, *column;
+    enum label_source source;
+};
 
 /* Each is one answer of a query. Its rows give mpicensus_usage_LABEL_GAUGE{LABEL="..."}, and the
- * first gauge decides which values of the label are kept. Without a label they are the totals. */
-static const struct family {
-    const char *label, *column;
+ * first gauge decides which values of the label are kept. Without a label they are summed. */
+struct family {
+    struct label label;
     const char *query;
     struct query_options options;
-    struct gauge gauges[MOST_GAUGES + 1];
-} families[] = {
-    {NULL,
-     NULL,
+    const struct gauge *gauges[MOST_GAUGES + 1];
+};
+
+/* Reading the runs' calls takes most of the time, and is done once for each grouping. So all that
+ * need the calls go by application, even those that then add the applications up. */
+static const struct family core_families[] = {
+    {{0},
      "overview",
      {.view = "runs"},
-     {CORES,
-      IN_MPI,
-      RUNS,
-      {"partial_runs", "partial_runs", "Recent runs that did not end well, or lack a record"},
-      {"users", "users", "Users with a recent run"},
-      {"mpi_fraction", "mpi_ratio", "The share of the core-seconds in MPI, where that is known"}}},
-    {NULL, NULL, "imbalance", {.by = "none"}, {WAITING, TRANSFER}},
-    {"cluster", "cluster", "overview", {.view = "runs", .by = "cluster"}, {CORES, IN_MPI, RUNS}},
-    {"partition",
-     "partition",
+     {&cores, &in_mpi, &runs, &partial_runs, &users, &mpi_ratio}},
+    {{0}, "imbalance", {.by = "app"}, {&waiting, &transfer}},
+    {{"cluster", "cluster", LABEL_FREE},
+     "overview",
+     {.view = "runs", .by = "cluster"},
+     {&cores, &in_mpi, &runs}},
+    {{"partition", "partition", LABEL_FREE},
      "overview",
      {.view = "runs", .by = "partition"},
-     {CORES, IN_MPI, RUNS}},
-    {"library", "library", "overview", {.view = "runs", .by = "library"}, {CORES, IN_MPI, RUNS}},
-    {"app", "app", "imbalance", {.by = "app"}, {CORES, IN_MPI, WAITING, TRANSFER}},
-    {"verdict", "verdict", "verdicts", {0}, {CORES, RUNS}},
-    {"thread_level", "level", "threads", {0}, {CORES, RUNS}},
-    {"function",
-     "function",
-     "functions",
-     {0},
-     {{"core_hours", "core_seconds", "Core-seconds in MPI"}}}};
+     {&cores, &in_mpi, &runs}},
+    {{"library", "library", LABEL_FREE},
+     "overview",
+     {.view = "runs", .by = "library"},
+     {&cores, &in_mpi, &runs}},
+    {{"app", "app", LABEL_APP}, "imbalance", {.by = "app"}, {&cores, &in_mpi, &waiting, &transfer}},
+    {{"verdict", "verdict", LABEL_FIXED}, "verdicts", {0}, {&cores, &runs}},
+    {{"thread_level", "level", LABEL_FIXED}, "threads", {0}, {&cores, &runs}},
+    {{"function", "function", LABEL_FIXED}, "functions", {.by = "app"}, {&in_function}}};
+
+static const struct family gpu_families[] = {
+    {{0}, "overview", {.weight = "gpu-hours"}, {&gpus, &gpus_in_mpi, &job_gpus}},
+    {{"app", "app", LABEL_APP},
+     "overview",
+     {.view = "runs", .by = "app", .weight = "gpu-hours"},
+     {&gpus, &gpus_in_mpi}}};
 
 struct series {
     const char *value; /* of the label */
@@ -103,44 +112,21 @@ static struct series *series_of(struct map *all, const char *value)
     return series;
 }
 
-/* The label's value for a row, which the caller frees. A program's own name may be a person's. */
-static char *value_of(struct db *db, const struct family *family, const char *text,
-                      struct error *err)
+static void sum_rows(const struct labels *labels, const struct family *family,
+                     const struct table *table, struct map *all)
 {
-    if (!text || !*text)
-        return g_strdup("unknown");
-    if (strcmp(family->label, "app") == 0) {
-        int64_t identified = 0;
-        if (db_integer(db, db_query(db, err, "site/status/status.sql#is_identified", "s", text),
-                       &identified, err) < 0)
-            return NULL;
-        text = identified ? text : "unidentified";
-    }
-    char *valid = g_utf8_make_valid(text, -1);
-    *g_utf8_offset_to_pointer(valid, MIN(g_utf8_strlen(valid, -1), VALUE_CHARACTERS)) = '\0';
-    for (char *at = valid; *at; at++)
-        if (g_ascii_iscntrl(*at))
-            *at = ' ';
-    return valid;
-}
-
-static int sum_rows(struct db *db, const struct family *family, const struct table *table,
-                    struct map *all, struct error *err)
-{
+    const struct label *label = &family->label;
     for (size_t row = 0; row < table_rows(table); row++) {
         g_autofree char *value =
-            family->label ? value_of(db, family, table_text(table, row, family->column), err)
-                          : g_strdup("");
-        if (!value)
-            return -1;
+            label->name ? labels_value(labels, label->source, table_text(table, row, label->column))
+                        : g_strdup("");
         struct series *series = series_of(all, value);
-        for (size_t i = 0; family->gauges[i].column; i++) {
-            const char *column = family->gauges[i].column;
-            double scale = g_str_has_suffix(column, "core_hours") ? SECONDS_PER_HOUR : 1;
-            add_known(&series->sums[i], scale * table_number(table, row, column));
+        for (size_t i = 0; family->gauges[i]; i++) {
+            double scale = family->gauges[i]->from_hours ? SECONDS_PER_HOUR : 1;
+            add_known(&series->sums[i],
+                      scale * table_number(table, row, family->gauges[i]->column));
         }
     }
-    return 0;
 }
 
 static int largest_first(const void *left, const void *right)
@@ -160,7 +146,7 @@ static void keep_largest(const struct map *all, struct map *kept)
         sorted[i] = *(struct series *)map_value_at(all, i);
     qsort(sorted, all->count, sizeof *sorted, largest_first);
     for (size_t i = 0; i < all->count; i++) {
-        struct series *series = series_of(kept, i < MOST_VALUES ? sorted[i].value : REST);
+        struct series *series = series_of(kept, i < MOST_VALUES ? sorted[i].value : LABEL_OTHER);
         for (size_t gauge = 0; gauge < MOST_GAUGES; gauge++)
             add_known(&series->sums[gauge], sorted[i].sums[gauge]);
     }
@@ -177,8 +163,8 @@ static void add_label(GString *out, const char *label, const char *value)
 static void add_gauge(GString *out, const struct family *family, size_t index,
                       const struct map *kept)
 {
-    const struct gauge *gauge = &family->gauges[index];
-    const char *label = family->label;
+    const struct gauge *gauge = family->gauges[index];
+    const char *label = family->label.name;
     g_autofree char *name = label ? g_strdup_printf("usage_%s_%s", label, gauge->name)
                                   : g_strdup_printf("usage_%s", gauge->name);
     g_autofree char *help = label ? g_strdup_printf("%s, by %s.", gauge->help, label)
@@ -198,17 +184,17 @@ static void add_gauge(GString *out, const struct family *family, size_t index,
     }
 }
 
-static int add_family(GString *out, struct session *session, const struct family *family,
-                      struct error *err)
+static int add_family(GString *out, struct session *session, const struct labels *labels,
+                      const struct family *family, struct error *err)
 {
     AUTO_TABLE table = {0};
     struct map all = MAP_OF(struct series);
     struct map kept = MAP_OF(struct series);
     int result = query_run(session, family->query, &family->options, &table, err);
     if (result == 0)
-        result = sum_rows(session_db(session), family, &table, &all, err);
+        sum_rows(labels, family, &table, &all);
     keep_largest(&all, &kept);
-    for (size_t i = 0; result == 0 && family->gauges[i].column; i++)
+    for (size_t i = 0; result == 0 && family->gauges[i]; i++)
         add_gauge(out, family, i, &kept);
     map_free(&all);
     map_free(&kept);
@@ -220,21 +206,47 @@ static void add_no_use(GString *out)
 {
     struct map none = MAP_OF(struct series);
     struct series *series = series_of(&none, "");
-    for (size_t i = 0; families[0].gauges[i].column; i++) {
-        series->sums[i] = g_str_has_suffix(families[0].gauges[i].name, "_ratio") ? NAN : 0;
-        add_gauge(out, &families[0], i, &none);
+    const struct family *totals = &core_families[0];
+    for (size_t i = 0; totals->gauges[i]; i++) {
+        series->sums[i] = totals->gauges[i] == &mpi_ratio ? NAN : 0;
+        add_gauge(out, totals, i, &none);
     }
     map_free(&none);
 }
 
-int usage_render(GString *out, struct session *session, struct error *err)
+static int add_core_use(GString *out, struct session *session, const struct labels *labels,
+                        struct error *err)
 {
     if (!session_facts(session).has_runs) {
         add_no_use(out);
         return 0;
     }
     int result = session_expect_many(session, err);
-    for (size_t i = 0; i < G_N_ELEMENTS(families) && result == 0; i++)
-        result = add_family(out, session, &families[i], err);
+    for (size_t i = 0; i < G_N_ELEMENTS(core_families) && result == 0; i++)
+        result = add_family(out, session, labels, &core_families[i], err);
     return result;
+}
+
+/* A session has one weight, so the GPUs need their own. */
+static int add_gpu_use(GString *out, const struct config *config, struct filter filter,
+                       const struct labels *labels, struct error *err)
+{
+    filter.gpu_hours = true;
+    struct session *session = session_open(config, &filter, err);
+    int result = session ? 0 : -1;
+    for (size_t i = 0; i < G_N_ELEMENTS(gpu_families) && result == 0; i++)
+        result = add_family(out, session, labels, &gpu_families[i], err);
+    session_close(session);
+    return result;
+}
+
+int usage_render(GString *out, struct session *session, const struct config *config,
+                 const struct filter *filter, struct error *err)
+{
+    struct labels labels;
+    bool failed = labels_read(&labels, session, err) < 0 ||
+                  add_core_use(out, session, &labels, err) < 0 ||
+                  add_gpu_use(out, config, *filter, &labels, err) < 0;
+    labels_free(&labels);
+    return failed ? -1 : 0;
 }
