@@ -14,12 +14,13 @@
 -- plot.x: Core-hours
 -- plot.y: Application · run
 -- plot.series: core_hours
+-- The columns of a table with keys have no type, so only the plus lets SQLite index it for the join.
 SELECT app, run_id, job_id, (SELECT text FROM name WHERE id = user) AS user, started, ranks, seconds,
        core_hours, mpi_fraction, (SELECT text FROM verdict WHERE id = ranked.verdict) AS verdict
 FROM (SELECT app, app_hours, run_id, job_id, user, started, ranks, seconds, core_hours, mpi_fraction,
              verdict, row_number() OVER (PARTITION BY app ORDER BY core_hours DESC, started, run_id)
                       AS place
-      FROM chosen_run CROSS JOIN app_floor USING (executable)
+      FROM chosen_run CROSS JOIN app_floor ON app_floor.executable = +chosen_run.executable
       WHERE length(CAST(core_hours AS INTEGER)) >= least_digits) AS ranked
 WHERE place <= 3
 ORDER BY app_hours DESC, app, place;

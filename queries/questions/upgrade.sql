@@ -16,14 +16,15 @@
 -- plot.spread: noise
 -- This is least squares with a level for each set of like runs, and one step for the date. The runs
 -- of one job are too alike to count as several samples. Verdict 6 is a hang.
+-- Each GROUP BY starts with the key that differs most often, which halves the time to sort.
 WITH sample AS (
     SELECT app, cluster, user, ranks, nodes, omp_threads,
            started >= coalesce(:on, (SELECT since FROM newest_library), 0) AS is_after,
            count(*) AS runs, total(core_hours) AS core_hours, avg(mpi_fraction) AS share
     FROM chosen_run JOIN executable ON executable.id = executable
     WHERE mpi_fraction IS NOT NULL AND verdict IS NOT 6
-    GROUP BY app, cluster, user, ranks, nodes, omp_threads, is_after,
-             coalesce(job, job_id, run_id)),
+    GROUP BY coalesce(job, job_id, run_id), app, cluster, user, ranks, nodes, omp_threads,
+             is_after),
 alike AS (
     SELECT app, sum(core_hours) AS core_hours, sum(share * share) AS squares,
            sum(runs * (NOT is_after)) AS runs_before, sum(runs * is_after) AS runs_after,
@@ -31,7 +32,7 @@ alike AS (
            avg(CASE WHEN NOT is_after THEN share END) AS old,
            avg(CASE WHEN is_after THEN share END) AS new,
            1.0 * sum(NOT is_after) * sum(is_after) / count(*) AS weight
-    FROM sample GROUP BY app, cluster, user, ranks, nodes, omp_threads),
+    FROM sample GROUP BY user, ranks, app, cluster, nodes, omp_threads),
 -- A set with runs on only one side has no weight, and a NULL that keeps it out of the squares.
 fit AS (
     SELECT app, sum(core_hours) AS core_hours, sum(runs_before + runs_after) AS runs,
@@ -74,10 +75,19 @@ SELECT column1 AS degrees, column2 AS t
 FROM (VALUES (4, 8.61), (5, 6.87), (6, 5.96), (7, 5.41), (8, 5.04), (10, 4.59), (12, 4.32),
              (15, 4.07), (20, 3.85), (30, 3.65), (60, 3.46), (120, 3.37));
 
+-- table: library_days
+-- keys: library, day
+SELECT library, started / 86400 AS day, 1 AS runs FROM chosen_run WHERE library IS NOT NULL;
+
 -- table: newest_library
-SELECT trim(name || ' ' || version) AS name, min(started) AS since
-FROM chosen_run JOIN library ON library.id = library
-GROUP BY library.id ORDER BY since DESC, 1 LIMIT 1;
+-- needs: library_days
+SELECT trim(name || ' ' || version) AS name,
+       (SELECT started FROM listed_run
+        WHERE library = library.id AND started >= first_day * 86400 AND NOT flags & 32768
+        ORDER BY started LIMIT 1) AS since
+FROM (SELECT library AS id, min(day) AS first_day FROM library_days GROUP BY library)
+JOIN library USING (id)
+ORDER BY since DESC, 1 LIMIT 1;
 
 -- table: method
 -- needs: newest_library
