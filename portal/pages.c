@@ -198,14 +198,13 @@ static struct session *open_with_period(struct visit *visit, const struct page *
 }
 
 /* Links to the latest of the runs that are in none of the page's figures yet. */
-static int list_unloaded(struct visit *visit, const struct page *page, const char *name,
-                         json_t *links, struct error *err)
+static int list_unloaded(struct visit *visit, const char *user, const char *job,
+                         struct answers_page *page, struct error *err)
 {
     struct run_list list = {0};
     const char *cluster = visit_parameter(visit, "cluster");
-    bool of_job = page->unloaded == UNLOADED_OF_JOB;
-    int result =
-        viewer_list_unloaded(visit, of_job ? NULL : name, of_job ? name : NULL, &list, err);
+    json_t *links = page->unloaded = json_array();
+    int result = viewer_list_unloaded(visit, user, job, &list, err);
     for (size_t i = list.count; i-- > 0 && json_array_size(links) < LISTED_RUNS;) {
         const struct run *run = list.runs[i];
         if (cluster && cluster[0] && g_strcmp0(cluster, run->cluster) != 0)
@@ -232,8 +231,11 @@ static int show_page_of(struct visit *visit, const struct page *page, const char
                                   true,       page->filter, .answers = json_array()};
     int result = session ? fill_page(visit, session, page, name, &filled, err) : -1;
     session_close(session);
+    bool of_job = page->unloaded == UNLOADED_OF_JOB;
     if (result == 0 && page->unloaded)
-        result = list_unloaded(visit, page, name, filled.unloaded = json_array(), err);
+        result = list_unloaded(visit, of_job ? NULL : name, of_job ? name : NULL, &filled, err);
+    if (json_array_size(filled.unloaded) && !filled.tiles)
+        json_array_clear(filled.answers); /* they only say that there are no runs */
     return result < 0 ? -1 : answers_render(visit, filled, err);
 }
 
@@ -291,7 +293,11 @@ int page_of_query(struct visit *visit, const char *name, struct error *err)
             true,
             .answers = json_pack("[o]", answer_values(visit, style, &plot, &table)),
             .request = &request};
-        result = answers_render(visit, page, err);
+        const char *job = strcmp(name, "runs") == 0 ? visit_parameter(visit, "job") : NULL;
+        if (job && job[0])
+            result = list_unloaded(visit, NULL, job, &page, err);
+        if (result == 0)
+            result = answers_render(visit, page, err);
     }
     request_free(&request);
     return result;

@@ -46,6 +46,13 @@ static int follow_route(struct visit *visit, struct error *err)
     return visit_refuse(visit, HTTP_NOT_FOUND, err, "There is no such page.");
 }
 
+/* What a command line calls "--from" is "from" here. */
+static char *without_dashes(const char *message)
+{
+    g_autoptr(GRegex) dashes = g_regex_new("(?<![^ ])--(?=[a-z])", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace_literal(dashes, message, -1, 0, "", 0, NULL);
+}
+
 /* What has gone wrong within the portal is for its log alone. */
 static void refuse(struct visit *visit, struct error *err)
 {
@@ -53,8 +60,8 @@ static void refuse(struct visit *visit, struct error *err)
         visit->status = err->usage ? HTTP_BAD_REQUEST : HTTP_FAILED;
     if (visit->status == HTTP_FAILED)
         notice("%s: %s", visit->path, err->text);
-    const char *reason =
-        visit->status == HTTP_FAILED ? "The portal has failed, and its log says why." : err->text;
+    g_autofree char *reason = without_dashes(
+        visit->status == HTTP_FAILED ? "The portal has failed, and its log says why." : err->text);
     g_string_truncate(visit->body, 0);
     if (g_str_has_prefix(visit->path, "/api/")) {
         visit->content_type = "application/json";

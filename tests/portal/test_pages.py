@@ -25,7 +25,8 @@ def links(text):
 @pytest.mark.parametrize("user", ["user1", "helper"])
 def test_every_link_of_the_front_page_and_of_a_run_leads_to_a_page(portal, user):
     found = links(get(portal, "/", user).text)
-    found |= links(get(portal, min(link for link in found if link.startswith("/runs/")), user).text)
+    for run in [link for link in found if link.startswith("/runs/")]:
+        found |= links(get(portal, run, user).text)
     kinds = {link.split("/")[1].split("?")[0] for link in found}
     assert kinds >= {"apps", "projects", "users", "jobs", "hosts", "runs", "query", "api"}
     assert [link for link in found if get(portal, link, user).status != 200] == []
@@ -53,7 +54,7 @@ def test_a_runs_page_has_its_verdict_and_a_comparison_its_speed_up(sites, portal
 
 @pytest.mark.parametrize("path, status, words", [
     ("/nowhere", 404, "no such page"), ("/runs/", 404, "no such page"),
-    ("/query/apps?by=usr", 400, "did you mean"), ("/?from=never", 400, "--from"),
+    ("/query/apps?by=usr", 400, "did you mean"), ("/?from=never", 400, ">from: "),
     ("/api/query/apps?colour=red", 400, "colour"), ("/api/query/..%2Fapps", 400, "no query"),
     ("/compare", 400, "two runs")])
 def test_a_mistake_is_named(portal, path, status, words):
@@ -156,12 +157,14 @@ def test_the_mail_links_to_the_run(census):
 
 
 @pytest.mark.parametrize("path, user", [("/", "user1"), ("/jobs/19", "user1"),
-                                        ("/jobs/19", "helper"), ("/users/user1", "helper")])
+                                        ("/jobs/19", "helper"), ("/users/user1", "helper"),
+                                        ("/query/runs?job=19", "user1")])
 def test_a_running_job_is_listed_and_opens(portal, path, user):
     (link,) = re.findall(r'<li><a href="([^"]*)">solver, job \d+<', get(portal, path, user).text)
     page = get(portal, link, user).text
     assert "still going" in page and "4 ranks on 2 nodes" in page
-    assert "Still going" not in get(portal, f"{path}?cluster=beta", user).text
+    elsewhere = path + ("&" if "?" in path else "?") + "cluster=beta"
+    assert "Still going" not in get(portal, elsewhere, user).text
 
 
 def test_jobs_of_one_id_on_two_clusters_stay_apart(census, sockets):

@@ -46,7 +46,7 @@ def paths_of(census):
             "/runs/": [own[0], other, "20", running(census, 19), running(census, 29)],
             "/compare": [f"?run={a}&against={b}"
                          for a, b in [own[:2], (own[0], other), (other, own[0])]],
-            "/query": [""], "/query/": queries,
+            "/query": [""], "/query/": [*queries, "runs?job=19", "runs?job=29"],
             "/api/query/": [*asked, "runs?user=user1&user=user2", "runs?host=secret-node0",
                             "features?view=unused", "trend?format=csv"]}
 
