@@ -12,11 +12,15 @@ from support.reporting import Report
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="there is no chromium on PATH")
 
 DESK, PHONE = 1280, 390
+SMALL_PHONE, NARROWEST_DESK = 320, 621
 ILLEGIBLE = Path(__file__).with_name("illegible.js").read_text()
 MARKUP = "'\"><img src=x onerror=alert(1)><svg onload=alert(2)>&amp;{{x}}%s\u202e"
 FIELDS = ["cluster", "user", "project", "partition", "executable", "library", "version", "name",
           "field", "site"]
 INTRUDERS = "document.querySelectorAll('img, script, [onload], [onerror]').length"
+CUT_TABLES = """[...document.querySelectorAll('.scroll')]
+    .filter(frame => frame.scrollWidth > frame.clientWidth + 1)
+    .map(frame => frame.querySelector('tr').innerText)"""
 DAY = 86400
 
 
@@ -71,6 +75,9 @@ def test_hostile_names_in_every_field_stay_text(browser, census, tmp_path):
 def test_a_full_report_is_legible_and_prints(browser, synthetic, tmp_path):
     report = Report(synthetic, tmp_path / "report", "--year", 2026)
     check_page(browser, report.page)
+    for width in SMALL_PHONE, PHONE, NARROWEST_DESK:
+        browser.open(report.page, width)
+        assert browser.evaluate(CUT_TABLES) == [], width
     browser.print_to(tmp_path / "report.pdf")
     assert 10 <= len(re.findall(rb"/Type /Page\b", (tmp_path / "report.pdf").read_bytes())) <= 25
 
