@@ -13,6 +13,7 @@
 #include "ingest/user_names.h"
 #include "reports/show/launch.h"
 
+#define WHEN_SHOWN "a run shows here from its first snapshot on"
 enum { PAGE_MODE = 0666, USUAL_LINES = 40, LATEST_RUNS = 20 };
 
 const struct option_spec named_runs_options[] = {
@@ -73,9 +74,7 @@ static int find_by_id(struct named_runs *named, const char *id, struct error *er
                          "there is no file %s, and no database that you can read at %s: name one "
                          "with --db, or run with AP_OUTPUT_LOCAL=1 and name the record files",
                          id, config_text(named->config, "site.db"));
-    return error_set(err,
-                     "none of your recent MPI runs has the run id or job id %s; a run shows here "
-                     "soon after it ends",
+    return error_set(err, "none of your recent MPI runs has the run id or job id %s; " WHEN_SHOWN,
                      id);
 }
 
@@ -108,7 +107,7 @@ static int find_last(struct named_runs *named, struct error *err)
     if (find_latest(named, 1, err) < 0)
         return -1;
     if (!list->count)
-        return error_set(err, "%s no recent MPI run; a run shows here soon after it ends",
+        return error_set(err, "%s no recent MPI run; " WHEN_SHOWN,
                          named->user ? "that user has" : "you have");
     struct run *last = list->runs[--list->count];
     if (named->db)
@@ -188,7 +187,7 @@ int named_runs_list(struct named_runs *named, const struct invocation *call, str
     if (named->as_json) {
         show_history_json(out, runs, count);
     } else if (!count) {
-        g_string_append(out, "No recent MPI runs. A run shows here soon after it ends.\n");
+        g_string_append(out, "No recent MPI runs; " WHEN_SHOWN ".\n");
     } else {
         g_string_append(out, count < named->list.count ? "The latest runs; --all lists more.\n"
                                                        : "Recent runs, the latest last.\n");

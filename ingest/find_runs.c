@@ -159,65 +159,77 @@ static int is_log_of_job(const struct log *log, const char *job_id, struct error
 
 struct part_search {
     const char *job_id; /* or NULL for any */
-    struct parts parts;
+    struct map runs;    /* from a run's id to its struct parts */
 };
 
 static int take_part(void *context, struct log *log, struct error *err)
 {
     struct part_search *search = context;
     int is_wanted = is_log_of_job(log, search->job_id, err);
-    if (is_wanted > 0)
-        parts_add(&search->parts, log->parts.at[--log->parts.count]);
-    return MIN(is_wanted, 0);
+    if (is_wanted <= 0)
+        return is_wanted;
+    struct parts *parts = map_add(&search->runs, log->run_id, RUN_ID_LENGTH, NULL);
+    /* While ingest renames a run's copies, a record may be there twice. */
+    for (size_t i = 0; i < parts->count; i++)
+        if (strcmp(parts->at[i]->id, log->parts.at[0]->id) == 0)
+            return 0;
+    parts_add(parts, log->parts.at[--log->parts.count]);
+    return 0;
 }
 
-/* Without a launcher's hint, only one of a run's records has the run's id. That one tells whose
- * records to read. */
 static int read_unloaded(const struct config *config, struct unloaded_search where, const char *id,
                          struct run_list *list, struct error *err)
 {
     bool by_run = id && is_run_id(id);
-    struct part_search search = {.job_id = by_run ? NULL : id};
+    struct part_search search = {by_run ? NULL : id, MAP_OF(struct parts)};
     struct log_reader reader = {part_cache_new(NULL), by_run ? id : NULL, .visit = take_part,
                                 .context = &search};
     where.needle = id;
     unloaded_read(config, where, &reader);
-    if (by_run && search.parts.count) {
-        g_autofree char *user = g_strdup(search.parts.at[0]->user);
-        parts_free(&search.parts);
-        reader.wanted = NULL;
-        unloaded_read(config, (struct unloaded_search){.as_staff = where.as_staff, .user = user},
-                      &reader);
+    int result = 0;
+    for (size_t i = 0; i < search.runs.count; i++) {
+        struct parts *parts = map_value_at(&search.runs, i);
+        struct matches matches = match_parts(*parts);
+        if (result == 0)
+            result = add_run(list, matches.at[0], map_key_at(&search.runs, i), err);
+        free(matches.at);
+        parts_free(parts);
     }
-    int result = add_matches(search.parts, list, err);
-    parts_free(&search.parts);
+    map_free(&search.runs);
     part_cache_free(reader.cache);
     return result;
 }
 
-static bool has_run(const struct run_list *list, const char *id)
+/* A run that loaded as partial may have gone on since, as a suspended job does. */
+static void add_if_newer(struct run_list *list, struct run **unloaded)
 {
-    for (size_t i = 0; i < list->count; i++)
-        if (strcmp(list->runs[i]->id, id) == 0)
-            return true;
-    return false;
+    struct run *run = *unloaded;
+    for (size_t i = 0; i < list->count; i++) {
+        struct run *loaded = list->runs[i];
+        if (strcmp(loaded->id, run->id) != 0)
+            continue;
+        if (!loaded->complete && run->seconds > loaded->seconds &&
+            run->ranks_recorded >= loaded->ranks_recorded) {
+            list->runs[i] = run;
+            *unloaded = loaded;
+        }
+        return;
+    }
+    *MEM_APPEND(list->runs, list->count) = g_steal_pointer(unloaded);
 }
 
 int runs_not_loaded(const struct config *config, struct unloaded_search where, const char *id,
                     struct run_list *list, struct error *err)
 {
-    bool by_run = id && is_run_id(id);
-    if (by_run && has_run(list, id))
+    if (id && is_run_id(id) && list->count && list->runs[0]->complete)
         return 0;
     struct run_list found = {0};
     int result = read_unloaded(config, where, id, &found, err);
     if (found.count)
         label_runs(config, &found);
     for (size_t i = 0; i < found.count; i++) {
-        struct run *run = found.runs[i];
-        run->is_unloaded = true;
-        if (by_run ? strcmp(run->id, id) == 0 : !has_run(list, run->id))
-            *MEM_APPEND(list->runs, list->count) = g_steal_pointer(&found.runs[i]);
+        found.runs[i]->is_unloaded = true;
+        add_if_newer(list, &found.runs[i]);
     }
     run_list_free(&found);
     sort_runs(list);

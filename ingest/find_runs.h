@@ -14,8 +14,9 @@
 int runs_from_files(const struct config *config, const char *const *paths, struct run_list *list,
                     struct error *err);
 
-/* Adds the runs that are still going or settling, from the latest snapshots that ingest has read,
- * unless the list has them. `id` is a run id, a job id, or NULL for any. */
+/* Adds the runs that are still going or settling, from the latest snapshots that ingest has read.
+ * One that the list has already is replaced if the snapshots say more. `id` is a run id, a job id,
+ * or NULL for any. */
 int runs_not_loaded(const struct config *config, struct unloaded_search where, const char *id,
                     struct run_list *list, struct error *err);
 

@@ -135,8 +135,9 @@ static int load_run(struct visit *visit, struct db *db, const char *id, struct s
         return -1;
     if (!may_see(visit, &list))
         run_list_free(&list);
+    const char *user = list.count ? list.runs[0]->user : NULL;
     if (is_run_id(id) &&
-        runs_not_loaded(visit->config, unloaded_of(visit, NULL), id, &list, err) < 0)
+        runs_not_loaded(visit->config, unloaded_of(visit, user), id, &list, err) < 0)
         return -1;
     if (!may_see(visit, &list))
         return visit_refuse(visit, HTTP_NOT_FOUND, err, "There is no such run that you can see.");

@@ -84,6 +84,8 @@ int copy_write(int folder, const char *name, const struct log *log, uid_t reader
                         futimens(fd, (struct timespec[]){ended, ended}) < 0 ||
                         renameat(folder, COPY_DRAFT, folder, name) < 0))
         result = error_errno(err, "cannot write a log");
+    if (result < 0)
+        unlinkat(folder, COPY_DRAFT, 0);
     close(fd);
     g_string_free(writer.batch, TRUE);
     return result;

@@ -140,7 +140,9 @@ int removals_cover_log(const struct removals *removals, const struct log *log, s
                              .job_id = first->run->job_id,
                              .cluster = log->owner.cluster,
                              .time = time_us / G_USEC_PER_SEC};
-    return removals_cover(removals, &data);
+    struct removable task = {
+        .job_id = first->run->task, .cluster = data.cluster, .time = data.time};
+    return removals_cover(removals, &data) || removals_cover(removals, &task);
 }
 
 double removals_last_made(const struct archive *archive)

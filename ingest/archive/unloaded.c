@@ -9,7 +9,6 @@
 #include "ingest/archive/archive_files.h"
 #include "ingest/archive/copy_file.h"
 #include "ingest/ownership.h"
-#include "model/match.h"
 
 #define FIRST "first-"
 #define SUFFIX ".part" COPY_SUFFIX
@@ -23,6 +22,7 @@ struct unloaded {
 };
 
 struct copied {
+    char run_id[RUN_ID_LENGTH + 1]; /* empty until it is written */
     int64_t sequence;
     char *users_path; /* or NULL */
     bool is_held;
@@ -114,21 +114,39 @@ static int check_removals(void *context, struct log *log, struct error *err)
     return MIN(covered, 0);
 }
 
-/* What cannot be read may be anybody's, and goes too. */
+/* What cannot be read may be anybody's, and counts as covered. */
+static int list_covered(const char *folder, const char *users_folder,
+                        const struct removals *removals, GPtrArray *paths, struct error *err)
+{
+    struct removal removal = {.removals = removals};
+    struct log_reader reader = {part_cache_new(NULL), .visit = check_removals, .context = &removal};
+    int result = list_all(folder, users_folder, paths, err);
+    for (guint i = paths->len; i-- > 0;) {
+        struct error ignored;
+        removal.stays = false;
+        if (copy_read(paths->pdata[i], NULL, &reader, &ignored) == 0 && removal.stays)
+            g_ptr_array_remove_index_fast(paths, i);
+    }
+    part_cache_free(reader.cache);
+    return result;
+}
+
 static int remove_covered(const char *folder, const char *users_folder,
                           const struct removals *removals, struct error *err)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(free);
-    struct removal removal = {.removals = removals};
-    struct log_reader reader = {part_cache_new(NULL), .visit = check_removals, .context = &removal};
-    int result = list_all(folder, users_folder, paths, err);
-    for (guint i = 0; i < paths->len && result == 0; i++) {
-        removal.stays = false;
-        if (copy_read(paths->pdata[i], NULL, &reader, err) < 0 || !removal.stays)
-            result = delete_file(paths->pdata[i], err);
-    }
-    part_cache_free(reader.cache);
+    int result = list_covered(folder, users_folder, removals, paths, err);
+    for (guint i = 0; i < paths->len && result == 0; i++)
+        result = delete_file(paths->pdata[i], err);
     return result;
+}
+
+int64_t unloaded_count_covered(const struct config *config, const struct removals *removals,
+                               struct error *err)
+{
+    g_autofree char *folder = staff_folder(config);
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(free);
+    return list_covered(folder, NULL, removals, paths, err) < 0 ? -1 : (int64_t)paths->len;
 }
 
 int unloaded_remove(const struct config *config, const struct removals *removals, struct error *err)
@@ -167,27 +185,30 @@ struct update {
     struct error err;
 };
 
-/* A part that cannot be copied is tried again with its next snapshot. */
-static int copy_part(struct update *update, struct part *part, struct error *err)
+/* After a failure the rest is only marked as held, and the next update tries again. */
+static int copy_part(struct update *update, const struct log *run, size_t index, struct error *err)
 {
     struct unloaded *unloaded = update->unloaded;
+    struct part *part = run->parts.at[index];
     g_autofree char *ending = name_ending(part->user);
-    g_autofree char *name =
-        g_strconcat(part->ranks[0].first == 0 ? FIRST : "", part->id, ending, NULL);
+    g_autofree char *name = g_strconcat(index == 0 ? FIRST : "", part->id, ending, NULL);
     struct copied *copied = g_hash_table_lookup(unloaded->files, name);
-    bool is_new = !copied || copied->sequence != part->sequence;
     if (!copied)
         g_hash_table_insert(unloaded->files, g_strdup(name), copied = g_new0(struct copied, 1));
     copied->is_held = true;
-    copied->sequence = part->sequence;
-    if (!is_new)
+    if (update->result < 0 ||
+        (copied->sequence == part->sequence && strcmp(copied->run_id, run->run_id) == 0))
         return 0;
     if (!update->removals && !(update->removals = removals_read(unloaded->archive, err)))
         return -1;
-    struct log log = {.owner = {part->user, part->cluster}, .parts = {&part, 1}};
-    match_run_id(log.parts, 0, log.run_id);
+    struct log log = *run;
+    log.parts = (struct parts){&part, 1};
     int covered = removals_cover_log(update->removals, &log, err);
-    return covered ? MIN(covered, 0) : write_copies(unloaded, name, &log, copied, err);
+    if (covered < 0 || (!covered && write_copies(unloaded, name, &log, copied, err) < 0))
+        return -1;
+    memcpy(copied->run_id, run->run_id, sizeof copied->run_id);
+    copied->sequence = part->sequence;
+    return 0;
 }
 
 static gboolean delete_unless_held(void *name, void *value, void *context)
@@ -222,15 +243,16 @@ static int remove_again(const struct unloaded *unloaded, struct error *err)
     return removals ? remove_covered(unloaded->folder, unloaded->users_folder, removals, err) : -1;
 }
 
-void unloaded_update(struct unloaded *unloaded, struct parts held)
+void unloaded_update(struct unloaded *unloaded, const struct log *runs, size_t count)
 {
     struct update update = {.unloaded = unloaded};
     double last_removal = removals_last_made(unloaded->archive);
     bool is_first = !unloaded->files;
     if (is_first)
         unloaded->files = g_hash_table_new_full(g_str_hash, g_str_equal, free, free_copied);
-    for (size_t i = 0; i < held.count; i++)
-        update.result |= copy_part(&update, held.at[i], &update.err);
+    for (size_t run = 0; run < count; run++)
+        for (size_t i = 0; i < runs[run].parts.count; i++)
+            update.result |= copy_part(&update, &runs[run], i, &update.err);
     g_hash_table_foreach_remove(unloaded->files, delete_unless_held, &update);
     if (is_first)
         update.result |= delete_leftovers(unloaded, &update.err);
@@ -238,8 +260,7 @@ void unloaded_update(struct unloaded *unloaded, struct parts held)
         update.result |= remove_again(unloaded, &update.err);
     if (update.result < 0 && !unloaded->failing)
         notice("%s; runs that are not loaded yet may not show as they are", update.err.text);
-    if (update.result < 0 || update.removals)
-        unloaded->failing = update.result < 0;
+    unloaded->failing = update.result < 0;
     removals_free(update.removals);
 }
 

@@ -8,7 +8,7 @@
 #include "base/format.h"
 #include "base/memory.h"
 #include "base/progress.h"
-#include "ingest/archive/unloaded.h"
+#include "ingest/daemon/held_runs.h"
 #include "ingest/daemon/intake.h"
 #include "ingest/lock.h"
 #include "ingest/ownership.h"
@@ -306,8 +306,9 @@ static int load(struct pass *pass, struct error *err)
     int left = read_backlog(pass, pass->kind == PASS_DAEMON ? now + seconds : INFINITY, err);
     if (left >= 0 && flush(pass, err) < 0)
         left = -1;
+    struct loader *loader = &pass->ingest->loader;
     if (left >= 0)
-        unloaded_update(pass->ingest->unloaded, pass->ingest->loader.held);
+        held_runs_copy(pass->ingest->unloaded, loader->to.index, loader->held);
     if (left == 0 && !pass->troubled)
         left = !backlog_has_all(pass->backlog);
     backlog_free(pass->backlog);

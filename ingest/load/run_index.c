@@ -159,6 +159,17 @@ int run_index_has_run(struct run_index *index, const char *run_id, struct error 
     return db_integer(db, db_query(db, err, SQL("find_id"), "s", run_id), &unused, err);
 }
 
+int run_index_has_other_run(struct run_index *index, const struct log *log, struct error *err)
+{
+    struct db *db = index->store->db;
+    struct period period = parts_period(log->parts);
+    sqlite3_stmt *find =
+        db_query(db, err, SQL("find_other"), "ssll", log->run_id, log->owner.user,
+                 period.started_us - CLOCK_SKEW_US, period.ended_us + CLOCK_SKEW_US);
+    int64_t unused;
+    return db_integer(db, find, &unused, err);
+}
+
 int run_index_find_part(struct run_index *index, const struct part *part, int64_t *row,
                         int64_t *sequence, struct error *err)
 {

@@ -30,6 +30,8 @@ int run_index_add(struct run_index *index, const struct log *log, struct error *
 /* These return 1 for yes and 0 for no. */
 int run_index_has_note(struct run_index *index, const struct log *log, struct error *err);
 int run_index_has_run(struct run_index *index, const char *run_id, struct error *err);
+/* Whether a run has the log's id that is not an earlier state of the same run. It only reads. */
+int run_index_has_other_run(struct run_index *index, const struct log *log, struct error *err);
 /* Whether a snapshot of this part is stored; if so, gives its run's row and its sequence. */
 int run_index_find_part(struct run_index *index, const struct part *part, int64_t *row,
                         int64_t *sequence, struct error *err);

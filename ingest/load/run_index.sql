@@ -46,3 +46,8 @@ SELECT ?5 FROM job_note WHERE job_id = ?1 AND cluster = ?2 AND user = ?3 AND wri
 
 -- name: add_note
 INSERT OR IGNORE INTO job_note (job_id, cluster, user, written, reason) VALUES (?1, ?2, ?3, ?4, ?5);
+
+-- name: find_other
+SELECT id FROM run
+WHERE run_id = ?1 AND (complete OR (SELECT text FROM name WHERE id = user) != ?2
+                       OR (started + 1 + seconds) * 1e6 < ?3 OR started * 1e6 > ?4);

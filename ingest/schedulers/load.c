@@ -56,8 +56,9 @@ bool loader_is_removed(const struct removals *removals, const struct job_record 
     int64_t time = job->started != JOB_UNKNOWN     ? job->started
                    : job->submitted != JOB_UNKNOWN ? job->submitted
                                                    : job->ended;
-    return removals_cover(removals,
-                          &(struct removable){NULL, job->user, job->job_id, job->cluster, time});
+    struct removable data = {NULL, job->user, job->job_id, job->cluster, time};
+    struct removable task = {NULL, NULL, job->task, job->cluster, time};
+    return removals_cover(removals, &data) || removals_cover(removals, &task);
 }
 
 /* Only the records that change the database are archived, so loading twice adds nothing. */

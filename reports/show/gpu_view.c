@@ -100,7 +100,7 @@ void gpu_view_describe(GString *out, const struct run *run)
         g_string_append_printf(out, "; GPU-aware MPI was %s", run->gpu_aware ? "on" : "off");
     double bytes = (double)run->device_bytes + (double)run->host_bytes;
     if (run->device_bytes >= 0 && run->host_bytes >= 0 && bytes > 0)
-        g_string_append_printf(out, "; about %s of MPI's bytes started in device memory",
+        g_string_append_printf(out, "; %s of MPI's bytes started in device memory, by a sample",
                                format_percent((double)run->device_bytes / bytes).text);
     if (!(run->flags & RUN_NCCL_ONLY))
         g_string_append(out, "; time on the GPU counts as compute");

@@ -26,7 +26,7 @@ struct forgetting {
     struct history *history;
     struct removals *removals;
     struct selection selection;
-    int64_t messages;
+    int64_t messages, snapshots;
     bool was_restored; /* the database has data that an earlier removal covers */
 };
 
@@ -44,6 +44,10 @@ static char *find_job(struct db *db, const struct removable *data, struct error 
     row = db_query(db, err, SQL("raw_id"), "ss", data->job_id, data->cluster);
     if ((found = db_step(db, row, err)) < 0)
         return NULL;
+    if (!found && strchr(data->job_id, '_'))
+        notice("no job record has the task %s, so any runs of it that are loaded already stay: "
+               "remove those with --run",
+               data->job_id);
     char *id = g_strdup(found ? db_column_text(row, 0) : data->job_id);
     sqlite3_reset(row);
     return id;
@@ -149,6 +153,8 @@ static void print_selection(const struct forgetting *work, const char *heading)
     print_selected(&work->selection.jobs, "job", "jobs");
     print_selected(&work->selection.notes, "note of a job that was not recorded",
                    "notes of jobs that were not recorded");
+    print_selected(&(struct selected){.count = work->snapshots}, "record that is not loaded yet",
+                   "records that are not loaded yet");
     print_selected(&(struct selected){.count = work->messages}, "message in the mail history",
                    "messages in the mail history");
     fflush(stdout);
@@ -236,9 +242,10 @@ static int forget(struct forgetting *work, struct error *err)
     const struct removable *data = work->request->data;
     if (open_census(work, err) < 0 || !(work->removals = removals_read(work->archive, err)) ||
         select_data(work, err) < 0 || selection_list(work->db, &work->selection, err) < 0 ||
-        history_count(work->history, is_message_removed, work, &work->messages, err) < 0)
+        history_count(work->history, is_message_removed, work, &work->messages, err) < 0 ||
+        (work->snapshots = unloaded_count_covered(work->config, work->removals, err)) < 0)
         return -1;
-    bool is_empty = selection_is_empty(&work->selection) && !work->messages;
+    bool is_empty = selection_is_empty(&work->selection) && !work->messages && !work->snapshots;
     if (is_empty)
         puts("The database and the mail history hold no such data.");
     else

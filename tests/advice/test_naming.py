@@ -75,7 +75,7 @@ def test_an_array_and_its_tasks(census, show):
     import_jobs(census, *(job(number, EARLIER + 100 * number, user=ME, task=task)
                           for number, task in tasks.items()))
     view = show("2_1").stdout
-    assert "app4: 2 ranks" in view and "There are" not in view
+    assert "app4: 2 ranks" in view and "job 2_1," in view and "There are" not in view
     assert [row[0] for row in listed(show(2).stdout.split("The largest")[0])] == \
         ["2_10", "2_0", "2_1"]
     show("2_2", code=1)
@@ -115,6 +115,41 @@ def test_a_running_job_without_a_hint_is_found_by_its_run_id(census, show):
     assert "6 ranks on 3 nodes" in show(run_id).stdout and "of the 6" not in show(run_id).stdout
     census.ingest(*census.config)
     assert census.value("SELECT run_id FROM runs") == run_id
+
+
+def test_a_run_that_goes_on_after_it_was_loaded_is_shown_as_it_is_now(census, show):
+    same = {"started": time.time() - 400, "state": RUNNING, "id": "a" * 32}
+    load(census, run_of(5, seconds=20, **same))
+    write(census.spool, run_of(5, seconds=300, sequence=9, **same))
+    census.ingest(*census.config, "--settle", 3600)
+    for name in 5, census.value("SELECT run_id FROM runs"):
+        assert "for 5" in show(name).stdout and "still going" in show(name).stdout
+    assert [row[2] for row in listed(show().stdout)] == ["unfinished"]
+
+
+def test_a_running_run_is_told_from_an_earlier_one_with_the_same_hint(census, show):
+    load(census, run_of(5, launch="same"))
+    write(census.spool, *parts(2, job=5, cluster="alpha", launch="same", ranks_per_node=1,
+                               started=time.time() - 100, state=RUNNING, executable="/bin/app6"))
+    census.ingest(*census.config, "--settle", 3600)
+    ids = [row["run_id"] for row in json.loads(show("--format", "json").stdout)]
+    assert "app5: " in show(ids[0]).stdout and "app6: 2 ranks on 2 nodes" in show(ids[1]).stdout
+    census.ingest(*census.config)
+    assert census.rows("SELECT run_id FROM runs ORDER BY started") == [(ids[0],), (ids[1],)]
+
+
+def test_a_copy_that_has_failed_is_made_later(census):
+    blocked = census.folder / "census.db.unloaded"
+    census.ingest()
+    blocked.touch()
+    write(census.spool, run_of(5, started=time.time() - 100, state=RUNNING))
+    with started("ingest", "--db", census.db, "--spool", census.spool, "--poll", 0.05) as daemon:
+        wait_for(lambda: not list(census.spool.glob("*.mpicensus")))
+        time.sleep(0.2)
+        blocked.unlink()
+        wait_for(lambda: list(blocked.glob("*.part.zst")))
+        assert daemon.poll() is None
+    assert "still going" in census.run("show", 5).stdout
 
 
 def test_a_damaged_snapshot_is_left_out_until_ingest_starts_again(census, show):

@@ -190,12 +190,15 @@ def test_the_user_s_copies_go(census):
     assert not list((census.folder / "logs").iterdir())
 
 
-@pytest.mark.parametrize("option", ["--job", "--run", "--user"])
+@pytest.mark.parametrize("option", ["--job", "--run", "--user", "task"])
 def test_a_running_job_s_snapshots_go_and_stay_away(census, option):
     config = census.folder / "conf"
     config.write_text("[site]\ndb = census.db\n[ingest]\nuser_logs = logs\n")
-    going = [record(job=job_id, started=time.time() - 60, state=RUNNING, user=user)
-             for job_id, user in ((1, getpass.getuser()), (2, "nobody"))]
+    going = [part for job_id, user in ((1, getpass.getuser()), (2, "nobody"))
+             for part in parts(2, job=job_id, started=time.time() - 60, state=RUNNING, user=user,
+                               launch=None)]
+    for part in going[:2]:
+        part["job"]["task"] = "9_1"
     load = "--config", config, "--trust-user", "--settle", 3600
 
     def copies():
@@ -203,15 +206,22 @@ def test_a_running_job_s_snapshots_go_and_stay_away(census, option):
 
     write(census.spool, *going)
     census.ingest(*load)
-    assert copies() == 4
+    assert copies() == 8
     run_id = json.loads(census.run("show", 1, "--format", "json").stdout)["run_id"]
-    name = {"--job": 1, "--run": run_id, "--user": getpass.getuser()}[option]
-    census.run("forget", "--config", config, option, name, "--yes")
-    assert copies() == 2
+    name = {"--job": 1, "--run": run_id, "--user": getpass.getuser(), "task": "9_1"}[option]
+    command = "forget", "--config", config, option.replace("task", "--job"), name
+    assert "2 records that are not loaded yet" in census.run(*command).stdout
+    census.run(*command, "--yes")
+    assert copies() == 4
     write(census.spool, *(part | {"sequence": 9} for part in going))
     census.ingest(*load)
-    assert copies() == 2 and "still going" in census.run("show", 2).stdout
+    assert copies() == 4 and "still going" in census.run("show", 2).stdout
     census.run("show", 1, code=1)
+    census.ingest(*load, "--settle", 0)
+    assert census.value("SELECT job_id FROM runs") == "2"
+    if option == "task":
+        import_jobs(census, job(1, int(time.time()) - 70, task="9_1"))
+        assert census.rows("SELECT * FROM jobs") == []
 
 
 @pytest.mark.parametrize("kind", ["kill", "full"])

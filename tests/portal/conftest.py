@@ -29,7 +29,7 @@ def runs_of(user, project, app, first_job, host):
                         state="COMPLETED", nodes=2))
     going = parts(2, user=user, job=first_job + 9, cluster="alpha", started=NOW - 100, seconds=60,
                   executable=f"/opt/{app}", state=RUNNING)
-    return records + going, jobs
+    return records + going[user == "user2":], jobs  # user2's lacks rank 0
 
 
 def load(census, *users):

@@ -167,6 +167,10 @@ def test_a_running_job_is_listed_and_opens(portal, path, user):
     assert "Still going" not in get(portal, elsewhere, user).text
 
 
+def test_a_running_job_is_listed_without_its_first_node(portal):
+    assert "solver, job 39" in get(portal, "/jobs/39", "user2").text
+
+
 def test_jobs_of_one_id_on_two_clusters_stay_apart(census, sockets):
     write(census.spool, *(record(job=7, cluster=name, executable=f"/bin/on-{name}")
                           for name in ("alpha", "beta")))
