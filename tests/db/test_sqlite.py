@@ -24,7 +24,7 @@ SQL_FILES = sorted(str(path.relative_to(ROOT)) for folder in FOLDERS
 IN_SESSION = "queries/", "tune/"
 # What the program provides for the others, and what stands in for it here.
 STAND_INS = {"SELECT %s": "SELECT 1", "AND %s": "AND 1", "%s)": ")", "%d": "1",
-             "is_covered(": "coalesce("}
+             "is_covered(": "coalesce(", "FROM scope_job": "FROM job"}
 NEEDS = {"site/forget/rows.sql": "site/forget/selection.sql"}
 
 

@@ -103,7 +103,7 @@ def test_the_report_has_a_section_only_with_nccl(censuses, tmp_path):
 
 
 def test_a_runs_view(censuses, tmp_path):
-    for source, words in (("collector", ["MPI_Allreduce", "about 10.0% of MPI's bytes"]),
+    for source, words in (("collector", ["MPI_Allreduce", "; 10.0% of MPI's bytes"]),
                           ("nccl", ["NCCL without MPI"])):
         run_id = censuses[1].value("SELECT run_id FROM runs WHERE source = ?", source)
         view = censuses[1].run("show", run_id, "--html", tmp_path / "run.html").stdout

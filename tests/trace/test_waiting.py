@@ -35,11 +35,17 @@ def test_planted_waiting_is_found_and_named(tmp_path, mpi, pattern, size, late, 
 
 
 def test_polls_in_vain_are_waiting_and_take_few_events(tmp_path, mpi):
-    truth = float(traced(tmp_path, mpi, *scenario(mpi, "planted", "polling", 64, 1000, "fixed",
-                                                  200)).stdout)
-    polls = waiting(tmp_path)[0]["all polls"]
-    assert 0.75 * truth < polls["wait_fraction"] < truth + POINT
-    assert files_by_rank(tmp_path)[0].stat().st_size < polls["calls"]
+    """The median of three, as the time of a poll that is interrupted is only sampled."""
+    shares = []
+    for folder in (tmp_path / name for name in "abc"):
+        folder.mkdir()
+        truth = float(traced(folder, mpi, *scenario(mpi, "planted", "polling", 64, 1000, "fixed",
+                                                    200)).stdout)
+        polls = waiting(folder)[0]["all polls"]
+        assert files_by_rank(folder)[0].stat().st_size < polls["calls"]
+        shares.append((polls["wait_fraction"] / truth, truth))
+    share, truth = sorted(shares)[1]
+    assert 0.75 < share < 1 + POINT / truth
 
 
 @any_mpi
