@@ -72,8 +72,10 @@ char *summary_origin(const struct run *run)
 {
     GString *out = g_string_new(NULL);
     g_string_append_printf(out, "Run %s", run->id);
-    if (run->job_id)
-        g_string_append_printf(out, ", job %s", run->task ? run->task : run->job_id);
+    if (run->job_id && run->task && strcmp(run->task, run->job_id) != 0)
+        g_string_append_printf(out, ", job %s (%s)", run->task, run->job_id);
+    else if (run->job_id)
+        g_string_append_printf(out, ", job %s", run->job_id);
     if (run->user)
         g_string_append_printf(out, ", %s", run->user);
     g_string_append_printf(out, ", %s", format_time((int64_t)run->started).text);

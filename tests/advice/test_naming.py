@@ -75,7 +75,7 @@ def test_an_array_and_its_tasks(census, show):
     import_jobs(census, *(job(number, EARLIER + 100 * number, user=ME, task=task)
                           for number, task in tasks.items()))
     view = show("2_1").stdout
-    assert "app4: 2 ranks" in view and "job 2_1," in view and "There are" not in view
+    assert "app4: 2 ranks" in view and "job 2_1 (4)," in view and "There are" not in view
     assert [row[0] for row in listed(show(2).stdout.split("The largest")[0])] == \
         ["2_10", "2_0", "2_1"]
     show("2_2", code=1)

@@ -175,7 +175,7 @@ def test_users_list_their_runs_and_name_an_arrays_tasks(site, jobs):
         == site.census("show", names[-1], user="user2").stdout
     (raw,), = site.rows(f"SELECT job_id FROM jobs WHERE task = '{array}_0'")
     for user in "user2", "mpicensus":
-        assert f"job {raw}," in site.census("show", f"{array}_0", user=user).stdout
+        assert f"job {array}_0 ({raw})," in site.census("show", f"{array}_0", user=user).stdout
         assert "There are 2 runs" in site.census("show", array, user=user).stdout
     site.census("show", f"{array}_0", user="user1", code=1)
 
