@@ -24,8 +24,10 @@ RUN_TESTS := BUILD=$(abspath $(BUILD)) $(PYTHON) tests/run.py
 # The others launch MPI programs whose times they check, and so need the cores to themselves.
 PARALLEL_TESTS := db deploy functions ingest jobs layout operating packaging portal queries report \
 	$(patsubst %,advice/test_%.py,gpus limits messages naming scaling sending show thresholds) \
-	$(patsubst %,collector/test_%.py,cases collectives coverage languages libraries messages other_software settings) \
-	gpu/test_buffers.py gpu/test_census.py trace/test_files.py tune/test_emit.py tune/test_profile.py
+	$(patsubst %,collector/test_%.py,cases collectives coverage hard_conditions hard_programs languages \
+		libraries messages other_software settings) \
+	gpu/test_buffers.py gpu/test_census.py trace/test_check.py trace/test_files.py \
+	tune/test_emit.py tune/test_profile.py
 
 .PHONY: check check-site check-programs
 check-programs: all $(BUILD)/tests/unit $(BUILD)/tests/unit-sanitized

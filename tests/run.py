@@ -54,7 +54,9 @@ def main() -> int:
         for program in options.unit:
             counts += run_unit(program, Path(folder, "unit.tap"))
         if options.parallel:
-            workers = ["--numprocesses=auto", "--maxprocesses=8", "--dist=loadfile"]
+            # One more than there are cores, since many tests wait for a launcher or a daemon.
+            count = min(len(os.sched_getaffinity(0)) + 1, 8)
+            workers = [f"--numprocesses={count}", "--dist=loadfile"]
             counts += run_pytest(workers + options.parallel, Path(folder, "parallel.xml"))
         rest += [f"--ignore={path}" for path in options.parallel]
         counts += run_pytest(rest, Path(folder, "pytest.xml"))
