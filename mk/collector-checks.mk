@@ -7,9 +7,10 @@ check-matrix: ## test on MPICH 5, Open MPI 5, the standard ABI, Intel MPI and MV
 	@$(MAKE) $(PARALLEL) $(TOOL)
 	@PYTHON=$(PYTHON) tests/collector/matrix $(MATRIX) $(TOOL)
 
-check-long: ## test that 600 runs in a row stay apart
+check-long: ## test 600 runs in a row, and each of MPICH's algorithms on two nodes
 	@$(MAKE) $(PARALLEL) all
-	@TEST_RUNS_IN_A_ROW=600 $(RUN_TESTS) tests/collector/test_runs.py -k in_a_row
+	@TEST_RUNS_IN_A_ROW=600 TEST_EVERY_LAYOUT=1 $(RUN_TESTS) tests/collector/test_runs.py \
+		tests/tune/test_tuned_library.py -k 'in_a_row or every_algorithm'
 
 define collector_bench_rules
 bench-programs: $(BUILD)/bench/$1/collector_polls $(BUILD)/bench/$1/collector_life $(BUILD)/bench/$1/planted

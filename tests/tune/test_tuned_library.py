@@ -1,5 +1,6 @@
 """The real libraries under emitted files: the files are used, and all answers stay right."""
 import json
+import os
 import re
 
 import pytest
@@ -48,9 +49,11 @@ def conform(mpi, folder, env, *prefix, **options):
                   cwd=folder, **options)
 
 
+# MPICH takes seconds for each launch, so most cases on two nodes are for `make check-long`.
 @pytest.mark.parametrize("mpi, turn, layout", [
     *[(mpi, turn, {}) for mpi in MPIS for turn in turns(mpi)],
-    *[(mpi, turn, TWO_NODES) for mpi in MPIS if mpi == "mpich" for turn in turns(mpi)[1:]]])
+    *[(mpi, turn, TWO_NODES) for mpi in MPIS if mpi == "mpich"
+      for turn in turns(mpi)[1:None if "TEST_EVERY_LAYOUT" in os.environ else 2]]])
 def test_every_collective_is_right_under_every_algorithm(mpi, turn, layout, tmp_path):
     winners = nth_algorithms(mpi, turn)
     cells = [cell(function, size, ranks, {name: 0.5})
