@@ -56,8 +56,12 @@ static int check_choice(const struct invocation *call, struct error *err)
 
 static int run(struct invocation *call, struct error *err)
 {
-    struct removable data = {option_value(call, "run"), option_value(call, "user"),
-                             option_value(call, "job"), option_value(call, "cluster"), 0};
+    struct removable data = {option_value(call, "run"),
+                             option_value(call, "user"),
+                             option_value(call, "job"),
+                             option_value(call, "cluster"),
+                             0,
+                             .task = NULL};
     const char *date = option_value(call, "before");
     bool expired = option_given(call, "expired");
     if (check_choice(call, err) < 0 || (date && read_date(date, &data, err) < 0) ||

@@ -120,7 +120,9 @@ bool removals_cover(const struct removals *removals, const struct removable *dat
                                      {.user = data->user},
                                      {.run_id = data->run_id},
                                      {.job_id = data->job_id},
-                                     {.job_id = data->job_id, .cluster = data->cluster}};
+                                     {.job_id = data->job_id, .cluster = data->cluster},
+                                     {.job_id = data->task},
+                                     {.job_id = data->task, .cluster = data->cluster}};
     for (size_t i = 0; i < G_N_ELEMENTS(keys) && !removals_are_none(removals); i++)
         if (MAX(data->time, 0) < removals_limit(removals, &keys[i]))
             return true;
@@ -139,10 +141,9 @@ int removals_cover_log(const struct removals *removals, const struct log *log, s
                              .user = log->owner.user,
                              .job_id = first->run->job_id,
                              .cluster = log->owner.cluster,
-                             .time = time_us / G_USEC_PER_SEC};
-    struct removable task = {
-        .job_id = first->run->task, .cluster = data.cluster, .time = data.time};
-    return removals_cover(removals, &data) || removals_cover(removals, &task);
+                             .time = time_us / G_USEC_PER_SEC,
+                             .task = first->run->task};
+    return removals_cover(removals, &data);
 }
 
 double removals_last_made(const struct archive *archive)

@@ -9,7 +9,8 @@
 /* A run, a job record or a note. Any text may be NULL. */
 struct removable {
     const char *run_id, *user, *job_id, *cluster;
-    int64_t time; /* its start, or else its submission or the like */
+    int64_t time;     /* its start, or else its submission or the like */
+    const char *task; /* an array task's other id, which a removal of a job may name instead */
 };
 
 /* A missing file is an empty list. */

@@ -56,9 +56,8 @@ bool loader_is_removed(const struct removals *removals, const struct job_record 
     int64_t time = job->started != JOB_UNKNOWN     ? job->started
                    : job->submitted != JOB_UNKNOWN ? job->submitted
                                                    : job->ended;
-    struct removable data = {NULL, job->user, job->job_id, job->cluster, time};
-    struct removable task = {NULL, NULL, job->task, job->cluster, time};
-    return removals_cover(removals, &data) || removals_cover(removals, &task);
+    struct removable data = {NULL, job->user, job->job_id, job->cluster, time, job->task};
+    return removals_cover(removals, &data);
 }
 
 /* Only the records that change the database are archived, so loading twice adds nothing. */
