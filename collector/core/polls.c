@@ -17,6 +17,7 @@ enum {
 /* In ticks. */
 static struct {
     uint64_t interval, longest_gap, head_start, own_cost;
+    uint64_t edges; /* the most that a wrapper takes before its clock starts and after it stops */
 } limits;
 
 /* Every poll is timed while there are large transfers, and a long one then moves their data. */
@@ -29,6 +30,7 @@ void polls_prepare(struct rate rate, uint64_t reading_ticks, bool may_sample)
     limits.longest_gap = rate_ticks(rate, LONGEST_GAP_NS);
     limits.head_start = rate_ticks(rate, HEAD_START_NS);
     limits.own_cost = OWN_CLOCK_READS * reading_ticks;
+    limits.edges = 3 * reading_ticks / 2;
     times_all = !may_sample;
     transfers = 0;
 }
@@ -63,17 +65,19 @@ static void add_recent(uint64_t *sum, uint64_t value)
 /* What a timed poll of so many ticks adds for others. `room` is the time since the last timed poll
  * that the thread was not seen to spend in MPI.
  *
- * Up to a usual length, it stands for the polls since then, but only for as many as fit: a poll may
- * be quicker than the clock can show. What it takes beyond that stands for slow polls anywhere in
- * the run. The collector's own time counts too, or a loop that does nothing but poll would seem to
- * spend half of its time outside MPI. */
+ * Up to a usual length, it stands for the polls since then. If those leave no more time between
+ * them than the wrapper's edges take, the thread has done nothing else, and they get just the room:
+ * a poll may be quicker than the clock can show. What it takes beyond a usual length stands for
+ * slow polls anywhere in the run. The collector's own time counts too, or a loop that does nothing
+ * but poll would seem to spend half of its time outside MPI. */
 static uint64_t estimate(struct polls *polls, uint64_t ticks, uint64_t room, uint64_t now)
 {
     uint64_t own = lesser(limits.own_cost, room);
     uint64_t usual = lesser(ticks, 2 * polls->period + limits.own_cost);
     add_recent(&polls->recent_usual, usual);
     uint64_t quick = polls->untimed * usual;
-    if (polls->untimed * polls->recent_usual / RECENT_SCALE > room - own)
+    uint64_t with_edges = polls->recent_usual + limits.edges * RECENT_SCALE;
+    if (polls->untimed * with_edges / RECENT_SCALE > room - own)
         quick = scaled(usual * RECENT_SCALE, room - own, polls->recent_usual);
     uint64_t slow = polls->others * (ticks - usual);
     return own + quick + (slow ? lesser(slow, age_at(now) / SAMPLE_SHARE) : 0);

@@ -7,9 +7,10 @@
 #include <stdlib.h>
 
 enum { EMPTY_NS = 50, WORK_NS = 500, SLOW_NS = 10000, TASK_NS = 15000 };
+enum { READING_NS = 10, EDGES_NS = 12 };
 
 static struct thread thread;
-static uint64_t now, inside_ns, timed_polls;
+static uint64_t now, inside_ns, timed_polls, reading_ns;
 static unsigned seed;
 
 static int between(int low, int high)
@@ -216,7 +217,7 @@ static void (*const PATTERNS[])(void) = {
 /* The error of one run, in points of its MPI fraction. */
 static double error_of(void (*round)(void), uint64_t run_ns, unsigned run_seed)
 {
-    polls_prepare((struct rate){1, 1}, 0, true);
+    polls_prepare((struct rate){1, 1}, reading_ns, true);
     thread = (struct thread){.totals.step_end = UINT64_MAX};
     inside_ns = timed_polls = 0;
     seed = thread.polls.random = run_seed;
@@ -244,6 +245,29 @@ START_TEST(so_is_a_short_one_whose_polls_are_all_quick)
 {
     ck_assert_double_lt(fabs(error_of(task_just_before_a_find, SECOND_NS / 10, 1)), 2);
     ck_assert_double_lt(fabs(error_of(spins_and_work, SECOND_NS / 10, 1)), 2);
+}
+END_TEST
+
+/* The wrapper's edges are outside the time that a timed poll measures. */
+static void spin_with_edges(void)
+{
+    in_vain(1000, EDGES_NS);
+    inside_ns += 1000 * (uint64_t)EDGES_NS;
+}
+
+static void polls_between_short_work(void)
+{
+    in_vain(1000, 2 * (uint64_t)READING_NS);
+}
+
+START_TEST(the_edges_of_the_wrapper_are_mpi_time_but_short_work_is_not)
+{
+    reading_ns = READING_NS;
+    double spin = error_of(spin_with_edges, SECOND_NS / 10, 1);
+    double work = error_of(polls_between_short_work, SECOND_NS / 10, 1);
+    reading_ns = 0;
+    ck_assert_double_lt(fabs(spin), 2);
+    ck_assert_double_lt(fabs(work), 2);
 }
 END_TEST
 
@@ -277,6 +301,7 @@ START_TEST(one_interrupted_sample_adds_at_most_two_points)
 END_TEST
 
 UNIT_SUITE(collector_polls, a_run_of_half_a_minute_is_within_two_points,
-           so_is_a_short_one_whose_polls_are_all_quick, a_poll_is_timed_every_20_microseconds,
-           every_poll_is_timed_during_a_large_transfer,
+           so_is_a_short_one_whose_polls_are_all_quick,
+           the_edges_of_the_wrapper_are_mpi_time_but_short_work_is_not,
+           a_poll_is_timed_every_20_microseconds, every_poll_is_timed_during_a_large_transfer,
            one_interrupted_sample_adds_at_most_two_points)
