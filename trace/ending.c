@@ -72,9 +72,11 @@ static void end_thread(struct replay *replay, struct replay_thread *thread)
     struct call call = thread->call;
     double end = fmax(trace_rank_end(replay->trace, call.rank), thread->time);
     double last_poll = trace_time(replay->trace, call.rank, rank->head.last_poll);
+    /* A file may have events from after its head was written. */
+    double looked = fmin(end, trace_time(replay->trace, call.rank, rank->head.written));
     bool is_poll = call.function && call.function->role == ROLE_POLL;
     bool is_polling = (is_poll || !call.function) && !isnan(thread->polled_from) &&
-                      end - last_poll < POLLING_SECONDS;
+                      looked - fmax(last_poll, thread->time) < POLLING_SECONDS;
     call.left = is_poll ? CLAMP(last_poll, thread->time, end) : end;
     if (call.function && replay->observer.call && replay->ranks[call.rank].epoch % 2 == 0)
         replay->observer.call(replay->observer.context, &call);

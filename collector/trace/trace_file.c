@@ -139,6 +139,12 @@ static void write_events(void)
     }
 }
 
+/* Most polls read no clock, and those of a rank that yields its CPU may take long. */
+static uint64_t last_poll_of(const struct thread *thread, uint64_t now)
+{
+    return thread->frame && thread->trace.polls ? now : thread->trace.last_poll;
+}
+
 /* Call before the events are written, so that the file has all that the head speaks of. */
 static void update_head(void)
 {
@@ -153,7 +159,7 @@ static void update_head(void)
     head->rate_ticks = rate.ticks;
     head->rate_ns = rate.ns;
     for (unsigned i = 0; i < stats->head.thread_count; i++)
-        head->last_poll += excess(stats->threads[i].trace.last_poll, head->last_poll);
+        head->last_poll += excess(last_poll_of(&stats->threads[i], now.ticks), head->last_poll);
 }
 
 void trace_file_update(bool is_urgent)

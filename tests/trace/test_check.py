@@ -38,6 +38,8 @@ ERRORS = {
     "never-sent": f"rank 0: in MPI_Wait, for any rank to send (call 1 of MPI_Irecv, with tag 3 "
                   f"{WORLD}) rank 1: polling with MPI_Test, for rank 2 to send (call 1 of "
                   f"MPI_Irecv, with tag 3 {WORLD}) rank 2: outside MPI Check 1 error",
+    "unseen-polls": "ranks 0-1: polling with MPI_Test, for rank 2 to send (call 1 of MPI_Irecv, "
+                    f"with tag 3 {WORLD}) rank 2: outside MPI Check 1 error",
 }
 
 

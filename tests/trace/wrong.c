@@ -2,6 +2,7 @@
 #include "../collector/programs/scenario.h"
 
 #include <pthread.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #define WORLD MPI_COMM_WORLD
@@ -84,6 +85,35 @@ static void never_sent(void)
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
+static void stall(MPI_Comm *comm, int *error, ...)
+{
+    (void)comm, (void)error;
+    pause();
+}
+
+/* Rank 0 stays in the last of many quick polls, most likely an untimed one, as if it had yielded
+ * its CPU. Rank 1 pauses between its polls, so each leaves events, and the run ends long after the
+ * trace's head was last written. */
+static void unseen_polls(void)
+{
+    MPI_Request request;
+    MPI_Errhandler handler;
+    int done;
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {1, 200000}}, NULL);
+    if (rank == 2)
+        pause();
+    MPI_Comm_create_errhandler(stall, &handler);
+    MPI_Comm_set_errhandler(WORLD, handler);
+    MPI_Irecv(in, 1, MPI_INT, 2, 3, WORLD, &request);
+    for (double end = now() + 0.3; rank == 1 || now() < end;) {
+        MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+        for (double next = now() + rank * 10e-6; now() < next;)
+            continue;
+    }
+    MPI_Iprobe(1, -7, WORLD, &done, MPI_STATUS_IGNORE);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
 static void *listen_to_other(void *unused)
 {
     MPI_Recv(in, 1, MPI_INT, 1 - rank, 4, WORLD, MPI_STATUS_IGNORE);
@@ -111,6 +141,7 @@ int main(int argc, char **argv)
                                                 {"unreceived", unreceived, MPI_THREAD_SINGLE},
                                                 {"deadlock", deadlock, MPI_THREAD_SINGLE},
                                                 {"listeners", listeners, MPI_THREAD_MULTIPLE},
-                                                {"never-sent", never_sent, MPI_THREAD_SINGLE}};
+                                                {"never-sent", never_sent, MPI_THREAD_SINGLE},
+                                                {"unseen-polls", unseen_polls, MPI_THREAD_SINGLE}};
     return play(scenarios, LENGTH(scenarios), argc, argv);
 }
