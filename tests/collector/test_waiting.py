@@ -1,4 +1,6 @@
 """The waiting that records give, against what programs with planted delays have timed."""
+from pathlib import Path
+
 import pytest
 from pytest import approx
 
@@ -6,16 +8,24 @@ from support.collector import TWO_NODES, hydra
 from support.mpi import collecting, launch
 from support.tracing import scenario
 
-ATTEMPTS = 4
+ATTEMPTS, MOST_LAUNCHES = 4, 20
 
 
-def error_of(census, mpi, *arguments, **options):
+def stolen_ticks():
+    """The time that a virtual machine's host has taken from it, in hundredths of a second."""
+    return int(Path("/proc/stat").read_text().split()[8])
+
+
+def error_of(census, mpi, points, *arguments, **options):
     """In points of the run. A call that the machine holds up looks like one that waits, so the best
-    of a few launches counts."""
-    errors = []
-    while len(errors) < ATTEMPTS and not any(abs(error) < 2 for error in errors):
+    of a few launches counts, and a launch from which the host took time uses up no attempt."""
+    errors, attempts = [], 0
+    while attempts < ATTEMPTS and len(errors) < MOST_LAUNCHES and all(
+            abs(error) > points for error in errors):
+        stolen = stolen_ticks()
         said = launch(mpi, *scenario(mpi, "planted", *arguments, 200), cwd=census.folder,
                       env=collecting(census.spool) | {"AP_DISABLE_HPM": 1}, **options).stdout
+        attempts += stolen_ticks() - stolen <= 1
         census.ingest()
         share = census.value("SELECT mpi_fraction * wait_seconds / mpi_seconds FROM runs "
                              "WHERE run_id = (SELECT run_id FROM run ORDER BY id DESC LIMIT 1)")
@@ -29,14 +39,15 @@ def error_of(census, mpi, *arguments, **options):
     ("neighbours", 64, "moving", 3), ("iallreduce", 64, "moving", 3), ("probe", 64, "fixed", 3),
     ("alltoallv", 1 << 20, "moving", 8), ("noisy-allreduce", 8, "fixed", 8)])
 def test_planted_waiting_is_found(census, mpi, pattern, size, late, points):
-    assert error_of(census, mpi, pattern, size, 500, late) == approx(0, abs=points)
+    assert error_of(census, mpi, points, pattern, size, 500, late) == approx(0, abs=points)
 
 
 def test_large_transfers_are_not_waiting(census, mpi):
-    assert error_of(census, mpi, "halo", 2 << 20, 0, "fixed") == approx(0, abs=8)
+    assert error_of(census, mpi, 8, "halo", 2 << 20, 0, "fixed") == approx(0, abs=8)
 
 
 @hydra
 @pytest.mark.parametrize("pattern", ["halo", "noisy-allreduce"])
 def test_nodes_agree_without_a_message(census, mpi, pattern):
-    assert error_of(census, mpi, pattern, 8, 500, "fixed", launcher=TWO_NODES) == approx(0, abs=3)
+    error = error_of(census, mpi, 3, pattern, 8, 500, "fixed", launcher=TWO_NODES)
+    assert error == approx(0, abs=3)
