@@ -160,6 +160,7 @@ static int is_log_of_job(const struct log *log, const char *job_id, struct error
 struct part_search {
     const char *job_id; /* or NULL for any */
     struct map runs;    /* from a run's id to its struct parts */
+    struct map taken;   /* a run's id followed by a record's */
 };
 
 static int take_part(void *context, struct log *log, struct error *err)
@@ -168,12 +169,13 @@ static int take_part(void *context, struct log *log, struct error *err)
     int is_wanted = is_log_of_job(log, search->job_id, err);
     if (is_wanted <= 0)
         return is_wanted;
-    struct parts *parts = map_add(&search->runs, log->run_id, RUN_ID_LENGTH, NULL);
     /* While ingest renames a run's copies, a record may be there twice. */
-    for (size_t i = 0; i < parts->count; i++)
-        if (strcmp(parts->at[i]->id, log->parts.at[0]->id) == 0)
-            return 0;
-    parts_add(parts, log->parts.at[--log->parts.count]);
+    g_autofree char *key = g_strconcat(log->run_id, log->parts.at[0]->id, NULL);
+    bool is_new;
+    map_add(&search->taken, key, strlen(key), &is_new);
+    if (is_new)
+        parts_add(map_add(&search->runs, log->run_id, RUN_ID_LENGTH, NULL),
+                  log->parts.at[--log->parts.count]);
     return 0;
 }
 
@@ -181,7 +183,7 @@ static int read_unloaded(const struct config *config, struct unloaded_search whe
                          struct run_list *list, struct error *err)
 {
     bool by_run = id && is_run_id(id);
-    struct part_search search = {by_run ? NULL : id, MAP_OF(struct parts)};
+    struct part_search search = {by_run ? NULL : id, MAP_OF(struct parts), MAP_OF(bool)};
     struct log_reader reader = {part_cache_new(NULL), by_run ? id : NULL, .visit = take_part,
                                 .context = &search};
     where.needle = id;
@@ -196,6 +198,7 @@ static int read_unloaded(const struct config *config, struct unloaded_search whe
         parts_free(parts);
     }
     map_free(&search.runs);
+    map_free(&search.taken);
     part_cache_free(reader.cache);
     return result;
 }
