@@ -115,6 +115,11 @@ static void twins(void)
     MPI_Bcast(out, 1, MPI_INT, 0, made);
 }
 
+enum { THREADS = 3 };
+
+/* A thread that starts after another has ended would get that one's number in the trace. */
+static pthread_barrier_t all_have_exchanged;
+
 static void *exchange_on(void *comm)
 {
     int own = 0, theirs;
@@ -122,6 +127,7 @@ static void *exchange_on(void *comm)
         MPI_Sendrecv(&own, 1, MPI_INT, rank, 0, &theirs, 1, MPI_INT, rank, 0, *(MPI_Comm *)comm,
                      MPI_STATUS_IGNORE);
     MPI_Barrier(*(MPI_Comm *)comm);
+    pthread_barrier_wait(&all_have_exchanged);
     return NULL;
 }
 
@@ -142,8 +148,8 @@ static void *reuse_handles_on(void *comm)
 /* Any number of ranks. */
 static void in_threads(void *(*work)(void *comm))
 {
-    MPI_Comm comms[3];
-    pthread_t started[3];
+    MPI_Comm comms[THREADS];
+    pthread_t started[THREADS];
     for (int i = 0; i < LENGTH(comms); i++) {
         MPI_Comm_dup(WORLD, &comms[i]);
         REQUIRE(pthread_create(&started[i], NULL, work, &comms[i]) == 0);
@@ -154,6 +160,7 @@ static void in_threads(void *(*work)(void *comm))
 
 static void threads(void)
 {
+    REQUIRE(pthread_barrier_init(&all_have_exchanged, NULL, THREADS) == 0);
     in_threads(exchange_on);
 }
 
