@@ -30,7 +30,7 @@ void polls_prepare(struct rate rate, uint64_t reading_ticks, bool may_sample)
     limits.longest_gap = rate_ticks(rate, LONGEST_GAP_NS);
     limits.head_start = rate_ticks(rate, HEAD_START_NS);
     limits.own_cost = OWN_CLOCK_READS * reading_ticks;
-    limits.edges = 3 * reading_ticks / 2;
+    limits.edges = reading_ticks;
     times_all = !may_sample;
     transfers = 0;
 }

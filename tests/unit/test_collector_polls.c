@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 enum { EMPTY_NS = 50, WORK_NS = 500, SLOW_NS = 10000, TASK_NS = 15000 };
-enum { READING_NS = 10, EDGES_NS = 12 };
+enum { READING_NS = 10, EDGES_NS = 8 };
 
 static struct thread thread;
 static uint64_t now, inside_ns, timed_polls, reading_ns;
@@ -257,7 +257,7 @@ static void spin_with_edges(void)
 
 static void polls_between_short_work(void)
 {
-    in_vain(1000, 2 * (uint64_t)READING_NS);
+    in_vain(1000, 3 * (uint64_t)READING_NS / 2);
 }
 
 START_TEST(the_edges_of_the_wrapper_are_mpi_time_but_short_work_is_not)
