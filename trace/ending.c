@@ -76,7 +76,7 @@ static void end_thread(struct replay *replay, struct replay_thread *thread)
     double looked = fmin(end, trace_time(replay->trace, call.rank, rank->head.written));
     bool is_poll = call.function && call.function->role == ROLE_POLL;
     bool is_polling = (is_poll || !call.function) && !isnan(thread->polled_from) &&
-                      looked - fmax(last_poll, thread->time) < POLLING_SECONDS;
+                      fmin(looked - last_poll, end - thread->time) < POLLING_SECONDS;
     call.left = is_poll ? CLAMP(last_poll, thread->time, end) : end;
     if (call.function && replay->observer.call && replay->ranks[call.rank].epoch % 2 == 0)
         replay->observer.call(replay->observer.context, &call);
