@@ -23,8 +23,8 @@ ERRORS = {
             "on rank 0 (call 2 of MPI_Bcast on rank 0): ranks 0-1: root 0 rank 2: root 1 Check 1 ",
     "operation": "ranks 0-1: MPI_SUM rank 2: MPI_MAX They disagree so in 3 collectives in all. "
                  "Check 1 error in 3 collectives",
-    "amount": f"disagree on the amount of data, in collective 2 {WORLD} (call 1 of MPI_Bcast on "
-              "rank 0): rank 0: 8 bytes rank",
+    "amount": f"disagree on the amount of data, in collective 1 {WORLD} (call 1 of MPI_Bcast on "
+              "rank 0): ranks 0-1: 8 bytes rank 2: 4 bytes Check 1 error",
     "uneven-amount": "rank 0: 4 bytes sent, and 16 expected ranks 1-2: 4 bytes sent, and 0 ",
     "unreceived": "Nobody received 1 message: rank 2 to rank 0: call 2 of MPI_Send, with tag 8 "
                   f"{WORLD} Check 1 error in 1 collective and 2 messages.",

@@ -43,11 +43,17 @@ static void operation(void)
 }
 
 /* MPI ends the job here. */
+/* Only one rank fails, and the others stay away from the launcher: Open MPI 4.1's may deadlock if
+ * it kills a rank that is speaking to it. */
 static void amount(void)
 {
     alarm(HANG_SECONDS);
-    MPI_Barrier(WORLD); /* so that every rank has begun its trace before MPI aborts */
-    MPI_Bcast(out, rank == 0 ? 2 : 1, MPI_INT, 0, WORLD);
+    if (rank == 2) /* so that the others' calls are traced before MPI aborts */
+        MPI_Recv(in, 0, MPI_INT, 1, 0, WORLD, MPI_STATUS_IGNORE);
+    MPI_Bcast(out, rank == 2 ? 1 : 2, MPI_INT, 0, WORLD);
+    if (rank == 1)
+        MPI_Send(out, 0, MPI_INT, 2, 0, WORLD);
+    pause();
 }
 
 static void uneven_amount(void)
