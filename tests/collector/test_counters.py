@@ -6,7 +6,7 @@ from pytest import approx
 
 from support.collector import (UNAVAILABLE, WITH_PAPI, any_mpi, observe, program, restricted,
                                unharmed)
-from support.mpi import MPIS, launch
+from support.mpi import MPIS, execute
 from support.paths import BUILD
 
 TOUCHED_BYTES = 200 << 20
@@ -14,15 +14,22 @@ CLOCK, FAULTS = "perf::TASK-CLOCK", "perf::PAGE-FAULTS"
 
 
 @cache
-def machine_counts_events():
-    return launch(MPIS[0], program(MPIS[0], "papi_user.c"), "itself", ranks=1, cwd=BUILD,
-                  code=None).returncode != UNAVAILABLE
+def is_possible(scenario):
+    """There is no launcher, since Hydra now and then reports another code than the rank's."""
+    done = execute([program(MPIS[0], "papi_user.c"), scenario], cwd=BUILD, code=None)
+    return done.returncode != UNAVAILABLE
 
 
 @pytest.fixture
 def events():
-    if not machine_counts_events():
+    if not is_possible("kernel"):
         pytest.skip("the kernel lets this user count no events")
+
+
+@pytest.fixture
+def papi():
+    if not is_possible("itself"):
+        pytest.skip("PAPI counts no events on this machine")
 
 
 def touch_memory(census, mpi, *prefix, **env):
@@ -71,7 +78,7 @@ def test_forbidden_events_are_unknown_and_leave_papi_unloaded(census, mpi):
 
 
 @pytest.mark.parametrize("flags", [("-Wl,--no-as-needed", "-lpapi"), ()], ids=["linked", "late"])
-def test_a_program_that_uses_papi_itself(census, mpi, events, flags):
+def test_a_program_that_uses_papi_itself(census, mpi, papi, flags):
     seen = unharmed(census, mpi, program(mpi, "papi_user.c", *flags), "itself", env=WITH_PAPI)
     assert seen.done.stdout == "counted\n" * 2
     assert seen.run("status") == "complete" and seen.calls["MPI_Barrier"].calls == 2

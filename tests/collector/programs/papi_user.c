@@ -1,6 +1,9 @@
 /* Counts an event with PAPI. It loads PAPI after MPI has started, unless it was linked with it. */
 #include <dlfcn.h>
+#include <linux/perf_event.h>
 #include <papi.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "scenario.h"
 
@@ -33,6 +36,14 @@ static void count_for_itself(void)
     fputs("counted\n", stdout); /* in one piece, also where MPI has turned buffering off */
 }
 
+static void ask_the_kernel(void)
+{
+    struct perf_event_attr event = {
+        .type = PERF_TYPE_SOFTWARE, .size = sizeof event, .config = PERF_COUNT_SW_TASK_CLOCK};
+    if (syscall(SYS_perf_event_open, &event, 0, -1, -1, 0) < 0)
+        exit(NO_COUNTERS);
+}
+
 /* Touches a known amount of memory, and states the CPU time that it took. */
 static void leave_it_to_the_collector(void)
 {
@@ -50,6 +61,7 @@ int main(int argc, char **argv)
 {
     static const struct scenario SCENARIOS[] = {
         {"itself", count_for_itself, MPI_THREAD_SINGLE},
+        {"kernel", ask_the_kernel, MPI_THREAD_SINGLE},
         {"collector", leave_it_to_the_collector, MPI_THREAD_SINGLE},
     };
     return play(SCENARIOS, LENGTH(SCENARIOS), argc, argv);
