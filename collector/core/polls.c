@@ -17,20 +17,21 @@ enum {
 /* In ticks. */
 static struct {
     uint64_t interval, longest_gap, head_start, own_cost;
-    uint64_t edges; /* the most that a wrapper takes before its clock starts and after it stops */
+    uint64_t edges; /* the most that wrappers take before the clock starts and after it stops */
 } limits;
 
 /* Every poll is timed while there are large transfers, and a long one then moves their data. */
 static _Atomic int transfers;
 static bool times_all;
 
-void polls_prepare(struct rate rate, uint64_t reading_ticks, bool may_sample)
+void polls_prepare(struct rate rate, uint64_t reading_ticks, unsigned wrapper_count,
+                   bool may_sample)
 {
     limits.interval = rate_ticks(rate, INTERVAL_NS);
     limits.longest_gap = rate_ticks(rate, LONGEST_GAP_NS);
     limits.head_start = rate_ticks(rate, HEAD_START_NS);
     limits.own_cost = OWN_CLOCK_READS * reading_ticks;
-    limits.edges = reading_ticks;
+    limits.edges = wrapper_count * reading_ticks;
     times_all = !may_sample;
     transfers = 0;
 }

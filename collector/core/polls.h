@@ -10,8 +10,10 @@
 /* A transfer of this size or more stops the sampling of polls. */
 enum { LARGE_TRANSFER_BYTES = 128 * 1024 };
 
-/* Call once, before any poll. `reading_ticks` is the cost of reading the clock. */
-void polls_prepare(struct rate rate, uint64_t reading_ticks, bool may_sample);
+/* Call once, before any poll. `reading_ticks` is the cost of reading the clock, and a poll passes
+ * through `wrapper_count` wrappers. */
+void polls_prepare(struct rate rate, uint64_t reading_ticks, unsigned wrapper_count,
+                   bool may_sample);
 
 /* A large transfer has begun, or has ended. */
 void polls_hold(struct thread *self);

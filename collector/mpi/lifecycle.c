@@ -137,7 +137,8 @@ static bool begin(struct thread_levels levels)
     head->gpu.watches_buffers = rank.watches_buffers;
     note_cpus();
     struct rate rate = rate_between(rank.prepared, moment_now());
-    polls_prepare(rate, ticks_per_reading(), !rank.settings->time_every_poll);
+    unsigned wrapper_count = rank.settings->trace_folder ? 2 : 1;
+    polls_prepare(rate, ticks_per_reading(), wrapper_count, !rank.settings->time_every_poll);
     durations_prepare(rate);
     if (!rank.settings->script) /* an interpreter's stack says nothing of its script */
         sites_prepare(rate);

@@ -217,7 +217,7 @@ static void (*const PATTERNS[])(void) = {
 /* The error of one run, in points of its MPI fraction. */
 static double error_of(void (*round)(void), uint64_t run_ns, unsigned run_seed)
 {
-    polls_prepare((struct rate){1, 1}, reading_ns, true);
+    polls_prepare((struct rate){1, 1}, reading_ns, 1, true);
     thread = (struct thread){.totals.step_end = UINT64_MAX};
     inside_ns = timed_polls = 0;
     seed = thread.polls.random = run_seed;
