@@ -56,12 +56,10 @@ static int check_choice(const struct invocation *call, struct error *err)
 
 static int run(struct invocation *call, struct error *err)
 {
-    struct removable data = {option_value(call, "run"),
-                             option_value(call, "user"),
-                             option_value(call, "job"),
-                             option_value(call, "cluster"),
-                             0,
-                             .task = NULL};
+    struct removable data = {.run_id = option_value(call, "run"),
+                             .user = option_value(call, "user"),
+                             .job_id = option_value(call, "job"),
+                             .cluster = option_value(call, "cluster")};
     const char *date = option_value(call, "before");
     bool expired = option_given(call, "expired");
     if (check_choice(call, err) < 0 || (date && read_date(date, &data, err) < 0) ||

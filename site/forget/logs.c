@@ -50,8 +50,11 @@ static int consider_record(struct pass *pass, const char *text, size_t length, s
     if (!record)
         return error_context(err, "a record in the archive");
     int64_t time_us = record->rank_count ? record->ranks[0].started_us : record->written_us;
-    struct removable data = {log->run_id,        log->owner.user,          record->run->job_id,
-                             log->owner.cluster, time_us / G_USEC_PER_SEC, .task = NULL};
+    struct removable data = {.run_id = log->run_id,
+                             .user = log->owner.user,
+                             .job_id = record->run->job_id,
+                             .cluster = log->owner.cluster,
+                             .time = time_us / G_USEC_PER_SEC};
     bool is_covered = removals_cover(pass->removals, &data);
     if (is_covered && *log->run_id)
         map_add(pass->run_ids, log->run_id, strlen(log->run_id), NULL);

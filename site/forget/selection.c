@@ -13,12 +13,11 @@ static const char *text_of(sqlite3_value *value)
 static void is_covered(sqlite3_context *context, int count, sqlite3_value **values)
 {
     (void)count;
-    struct removable data = {text_of(values[0]),
-                             text_of(values[1]),
-                             text_of(values[2]),
-                             text_of(values[3]),
-                             sqlite3_value_int64(values[4]),
-                             .task = NULL};
+    struct removable data = {.run_id = text_of(values[0]),
+                             .user = text_of(values[1]),
+                             .job_id = text_of(values[2]),
+                             .cluster = text_of(values[3]),
+                             .time = sqlite3_value_int64(values[4])};
     sqlite3_result_int(context, removals_cover(sqlite3_user_data(context), &data));
 }
 
