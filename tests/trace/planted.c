@@ -15,12 +15,6 @@ static double posting_ended; /* where posting is real work, the waiting starts a
 static MPI_Request requests[2];
 static MPI_Status statuses[2];
 
-static void work(double seconds)
-{
-    for (double end = now() + seconds; now() < end;)
-        continue;
-}
-
 static void post_exchange(void)
 {
     MPI_Irecv(in, bytes, MPI_BYTE, other, 0, WORLD, &requests[0]);
@@ -125,7 +119,7 @@ static void nonblocking_allreduce(void)
 static void slow_at_times(void *from, void *to, int *count, MPI_Datatype *type)
 {
     (void)from, (void)to, (void)count, (void)type;
-    work(round_number % SLOW_ONE_IN == 7 ? 8e-3 : 0);
+    work_for(round_number % SLOW_ONE_IN == 7 ? 8e-3 : 0);
 }
 
 /* A few calls are slow on both ranks, which is no waiting. */
@@ -164,7 +158,7 @@ static double play_rounds(void (*communicate)(void), double delay, bool moves, i
     REQUIRE(entered);
     double *blocked = entered + all, *left = blocked + all, *other_entered = left + all;
     for (round_number = 0; round_number < all; round_number++) {
-        work(WORK_SECONDS + (rank == (moves ? round_number % 2 : 1) ? delay : 0));
+        work_for(WORK_SECONDS + (rank == (moves ? round_number % 2 : 1) ? delay : 0));
         entered[round_number] = posting_ended = now();
         if (round_number < rounds)
             communicate();

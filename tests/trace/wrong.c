@@ -42,9 +42,8 @@ static void operation(void)
         MPI_Allreduce(out, in, 1, MPI_INT, rank == 2 ? MPI_MAX : MPI_SUM, WORLD);
 }
 
-/* MPI ends the job here. */
-/* Only one rank fails, and the others stay away from the launcher: Open MPI 4.1's may deadlock if
- * it kills a rank that is speaking to it. */
+/* MPI ends the job here. Only one rank fails, and the others stay away from the launcher: Open MPI
+ * 4.1's may deadlock if it kills a rank that is speaking to it. */
 static void amount(void)
 {
     alarm(HANG_SECONDS);
@@ -113,8 +112,7 @@ static void unseen_polls(void)
     MPI_Irecv(in, 1, MPI_INT, 2, 3, WORLD, &request);
     for (double end = now() + 0.3; rank == 1 || now() < end;) {
         MPI_Test(&request, &done, MPI_STATUS_IGNORE);
-        for (double next = now() + rank * 10e-6; now() < next;)
-            continue;
+        work_for(rank * 10e-6);
     }
     MPI_Iprobe(1, -7, WORLD, &done, MPI_STATUS_IGNORE);
     MPI_Wait(&request, MPI_STATUS_IGNORE);

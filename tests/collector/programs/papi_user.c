@@ -14,8 +14,7 @@ static void *papi;
 
 static void work(void)
 {
-    for (double end = now() + 0.05; now() < end;)
-        continue;
+    work_for(0.05);
     MPI_Barrier(MPI_COMM_WORLD);
 }
 

@@ -45,6 +45,12 @@ static inline double now(void)
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
+static inline void work_for(double seconds)
+{
+    for (double end = now() + seconds; now() < end;)
+        continue;
+}
+
 static inline void pause_for(double seconds)
 {
     time_t whole = (time_t)seconds;
